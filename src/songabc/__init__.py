@@ -1,0 +1,1 @@
+"""Approximate Bayesian computation for models of bird-song learning."""

@@ -1,0 +1,1 @@
+"""The Model protocol, and one folder per family of models."""
