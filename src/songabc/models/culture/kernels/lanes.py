@@ -1,0 +1,270 @@
+"""A numba type for LLVM's portable vectors: arithmetic on 32 numbers at once, on any instruction set.
+
+Operators work lane by lane, and a plain number beside a vector takes the vector's type. A comparison gives a
+mask; adding a mask to whole numbers counts it as 1.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+LANES = 32
+CHUNK = 8  # types of one repertoire that are copied at once
+
+Lanes = Any  # a vector, in annotations
+Array = NDArray[Any]
+intrinsic: Callable[..., Any] = extending.intrinsic  # numba's own annotation miscounts the arguments
+
+
+def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start on a cache line, so that no row of lanes straddles more lines than it must."""
+    array = np.empty(shape, dtype)
+    room = np.zeros(array.nbytes + 64, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % 64)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, count: int):
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype}, {count})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector):
+        super().__init__(manager, vector, ir.VectorType(manager[vector.dtype].get_value_type(), vector.count))
+
+
+def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
+    """Emit the vector of the numbered elements of `first` followed by `second`."""
+    return builder.shuffle_vector(
+        first, second, ir.Constant(ir.VectorType(cgutils.int32_t, len(picks)), picks)
+    )
+
+
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
+    result = context.get_value_type(wanted)
+    if not isinstance(given, Vector):
+        number = context.cast(builder, value, given, wanted.dtype)
+        one = builder.insert_element(ir.Constant(result, ir.Undefined), number, cgutils.int32_t(0))
+        return shuffle(builder, one, one, [0] * wanted.count)
+    if given == wanted:
+        return value
+    if isinstance(wanted.dtype, types.Float):
+        return (builder.sitofp if given.dtype.signed else builder.uitofp)(value, result)
+    if isinstance(given.dtype, types.Float):
+        return builder.fptosi(value, result)
+    if value.type.element.width > result.element.width:
+        return builder.trunc(value, result)
+    return (builder.sext if getattr(given.dtype, "signed", False) else builder.zext)(value, result)
+
+
+def _first_vector(*operands: Any) -> Any:
+    return next((operand for operand in operands if isinstance(operand, Vector)), None)
+
+
+def _define(operations: list[Any], emit: Callable[..., Any], *, compares: bool = False) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        vector = _first_vector(left, right)
+        return Vector(types.boolean, vector.count) if vector and compares else vector
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = _first_vector(*signature.args)
+        operands = (
+            _as_vector(context, builder, *pair, vector) for pair in zip(values, signature.args, strict=True)
+        )
+        return emit(builder, vector.dtype, *operands)
+
+    for operation in operations:
+        type_callable(operation)(lambda context: typer)
+        for pair in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+            lower_builtin(operation, *pair)(lower)
+
+
+def _instruction(signed: str, unsigned: str, real: str, *symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, left: Any, right: Any) -> Any:
+        name = real if isinstance(dtype, types.Float) else signed if getattr(dtype, "signed", 0) else unsigned
+        return getattr(builder, name)(*symbol, left, right)
+
+    return emit
+
+
+for _name, _instructions in {
+    "add": ("add", "add", "fadd"),
+    "sub": ("sub", "sub", "fsub"),
+    "mul": ("mul", "mul", "fmul"),
+    "truediv": ("", "", "fdiv"),
+    "and": ("and_", "and_", ""),
+    "or": ("or_", "or_", ""),
+    "xor": ("xor", "xor", ""),
+    "lshift": ("shl", "shl", ""),
+    "rshift": ("ashr", "lshr", ""),
+}.items():
+    _define([getattr(operator, f"__{form}{_name}__") for form in ("", "i")], _instruction(*_instructions))
+for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
+    _comparison = _instruction("icmp_signed", "icmp_unsigned", "fcmp_ordered", _symbol)
+    _define([getattr(operator, _name)], _comparison, compares=True)
+
+
+def _operation(result: Any, operands: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+    """What an intrinsic returns: its signature, and `emit(context, builder, *values)` as its code."""
+    return result(*operands), lambda context, builder, _, values: emit(context, builder, *values)
+
+
+def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
+    element = value.type.element
+    suffix = f"v{value.type.count}{element.intrinsic_name}"
+    function_type = ir.FunctionType(result, [value.type])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, function_type, f"{name}.{suffix}"), [value]
+    )
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index_type: Any, index: Any) -> Any:
+    """Where an index points, unchecked. One number for a table means the start of that row."""
+    several = isinstance(index_type, types.BaseTuple)
+    pairs = (
+        zip(cgutils.unpack_tuple(builder, index), index_type, strict=True)
+        if several
+        else [(index, index_type)]
+    )
+    indices = [context.cast(builder, value, given, types.intp) for value, given in pairs]
+    indices += [cgutils.intp_t(0)] * (array_type.ndim - len(indices))
+    array = context.make_array(array_type)(context, builder, array)
+    return cgutils.get_item_pointer(context, builder, array_type, array, indices)
+
+
+def _loader(count: int) -> Any:
+    @intrinsic
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        vector = Vector(array.dtype, count)
+
+        def emit(context: Any, builder: Any, data: Any, at: Any) -> Any:
+            address = _address(context, builder, array, data, index, at)
+            return builder.load(
+                builder.bitcast(address, context.get_value_type(vector).as_pointer()), align=1
+            )
+
+        return _operation(vector, (array, index), emit)
+
+    return load
+
+
+def _storer(count: int) -> Any:
+    @intrinsic
+    def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, data: Any, at: Any, given: Any) -> None:
+            vector = _as_vector(context, builder, given, value, Vector(array.dtype, count))
+            address = _address(context, builder, array, data, index, at)
+            builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
+
+        return _operation(types.void, (array, index, value), emit)
+
+    return store
+
+
+# load(array, index) and store(array, index, vector or number) move consecutive elements.
+load, store = _loader(LANES), _storer(LANES)
+load_chunk, store_chunk = _loader(CHUNK), _storer(CHUNK)
+
+
+@intrinsic
+def convert(typing: Any, value: Any, dtype: Any) -> Any:
+    """A vector of `dtype` with the values of another, or with one number in every lane."""
+    vector = Vector(dtype.instance_type, getattr(value, "count", LANES))
+    return _operation(vector, (value, dtype), lambda c, b, given, _: _as_vector(c, b, given, value, vector))
+
+
+@intrinsic
+def reinterpret(typing: Any, value: Any, dtype: Any) -> Any:
+    """The same bits, read as `dtype`."""
+    vector = Vector(dtype.instance_type, value.count * value.dtype.bitwidth // dtype.instance_type.bitwidth)
+    return _operation(
+        vector, (value, dtype), lambda c, b, given, _: b.bitcast(given, c.get_value_type(vector))
+    )
+
+
+@intrinsic
+def join(typing: Any, first: Any, second: Any) -> Any:
+    """One vector followed by another."""
+    count = 2 * first.count
+    picks = list(range(count))
+    return _operation(Vector(first.dtype, count), (first, second), lambda c, b, x, y: shuffle(b, x, y, picks))
+
+
+@intrinsic
+def where(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes of the mask and `no` in the others. Two plain numbers give single precision."""
+    vector = _first_vector(yes, no) or Vector(types.float32, mask.count)
+
+    def emit(context: Any, builder: Any, chosen: Any, first: Any, second: Any) -> Any:
+        first = _as_vector(context, builder, first, yes, vector)
+        return builder.select(chosen, first, _as_vector(context, builder, second, no, vector))
+
+    return _operation(vector, (mask, yes, no), emit)
+
+
+@intrinsic
+def sqrt(typing: Any, value: Any) -> Any:
+    return _operation(value, (value,), lambda c, b, given: _call(b, "llvm.sqrt", given.type, given))
+
+
+@intrinsic
+def largest(typing: Any, value: Any) -> Any:
+    """The largest of a vector of whole numbers."""
+    name = "llvm.vector.reduce." + ("smax" if value.dtype.signed else "umax")
+
+    def emit(context: Any, builder: Any, given: Any) -> Any:
+        return context.cast(
+            builder, _call(builder, name, given.type.element, given), value.dtype, types.int64
+        )
+
+    return _operation(types.int64, (value,), emit)
+
+
+@intrinsic
+def bits(typing: Any, mask: Any) -> Any:
+    """A mask as a whole number, with lane 0 in the lowest bit."""
+    packed = ir.IntType(mask.count)
+    return _operation(
+        types.int64, (mask,), lambda c, b, given: b.zext(b.bitcast(given, packed), ir.IntType(64))
+    )
+
+
+@intrinsic
+def count_bits(typing: Any, number: Any) -> Any:
+    return _operation(types.int64, (number,), lambda c, b, given: b.ctpop(given))
+
+
+@intrinsic
+def lowest_bit(typing: Any, number: Any) -> Any:
+    return _operation(types.int64, (number,), lambda c, b, given: b.cttz(given, cgutils.true_bit))
+
+
+@intrinsic
+def pick(typing: Any, chunk: Any, indices: Any) -> Any:
+    """chunk[index % 8] in each lane. LLVM knows this pattern, eight lanes at a time, as one permutation."""
+
+    def emit(context: Any, builder: Any, table: Any, given: Any) -> Any:
+        given = builder.and_(given, ir.Constant(given.type, [CHUNK - 1] * indices.count))
+        parts = []
+        for start in range(0, indices.count, CHUNK):
+            some = shuffle(builder, given, given, list(range(start, start + CHUNK)))
+            part = ir.Constant(table.type, ir.Undefined)
+            for lane in map(cgutils.int32_t, range(CHUNK)):
+                value = builder.extract_element(table, builder.extract_element(some, lane))
+                part = builder.insert_element(part, value, lane)
+            parts.append(part)
+        while len(parts) > 1:
+            picks = list(range(2 * parts[0].type.count))
+            parts = [shuffle(builder, parts[i], parts[i + 1], picks) for i in range(0, len(parts), 2)]
+        return parts[0]
+
+    return _operation(Vector(chunk.dtype, indices.count), (chunk, indices), emit)

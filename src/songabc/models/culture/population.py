@@ -1,0 +1,124 @@
+"""One simulated population of singing birds."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from songabc.errors import SongabcError
+from songabc.models.culture.compiling import EntryPoint
+from songabc.models.culture.kernels.chance import odds, seeded
+from songabc.models.culture.kernels.conformity import Conformity
+from songabc.models.culture.kernels.state import NO_SONG, Birds, Births, Lesson, World, nearest
+from songabc.models.culture.kernels.years import found, live
+from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
+
+RULES: dict[str, Any] = {"conformity": Conformity}
+
+_found = EntryPoint(found)
+
+
+@functools.cache
+def _live_by(rule: type) -> EntryPoint:
+    return EntryPoint(live, variant=rule)
+
+
+class Population:
+    """Birds that learn by `rule`, from their founding on. The same arguments give the same birds.
+
+    `sizes` are the repertoire sizes of the sampled birds, `parameters` holds the parameters and settings by
+    their public names, and `key` is two unsigned 64-bit numbers.
+    """
+
+    def __init__(self, rule: str, sizes: ArrayLike, parameters: Mapping[str, float], key: ArrayLike):
+        if rule not in RULES:
+            raise SongabcError(f"There is no learning rule '{rule}'. Choose from: {', '.join(RULES)}.")
+        key = np.asarray(key, np.uint64)
+        if key.shape != (2,):
+            raise SongabcError(f"A key is two 64-bit numbers, not an array of shape {key.shape}.")
+        sizes = _checked_sizes(sizes)
+        checked = _CheckedParameters(parameters)
+        order = np.argsort(-sizes, kind="stable")
+        self._places = np.argsort(order)
+        self._rule = RULES[rule].from_parameters(checked)
+        self._world = world = _world(sizes[order], checked)
+        self.year = 0
+        self.birds = Birds.allocate(world.population_size, int(sizes.max()), False)
+        births, lesson = Births.allocate(world, False), Lesson.allocate(world, self._rule.tutors)
+        self._state = (seeded(key), world, self.birds, births, lesson)
+        _found(*self._state)
+
+    def advance(self, years: int) -> None:
+        """Live `years` more years. Stopping on the way does not change the birds."""
+        if years < 0 or years != int(years):
+            raise SongabcError(f"years must be a whole number, 0 or more, not {years}.")
+        stop = self.year + int(years)
+        _check_limit("years", stop)
+        _live_by(self._rule.__class__)(self._rule, *self._state, self.year, stop)
+        self.year = stop
+
+    def sample(self) -> NDArray[np.int32]:
+        """The types of the sampled birds, (birds, largest size), padded with -1. Row i is fixed place i."""
+        songs = self.birds.songs[self._places, : self._world.place_sizes[0]].astype(np.int32)
+        songs[songs == NO_SONG] = -1
+        return songs
+
+
+class _CheckedParameters(Mapping[str, float]):
+    """Parameters that are checked as they are read, so that a rule need not list its own."""
+
+    def __init__(self, parameters: Mapping[str, float]):
+        self._parameters = parameters
+
+    def __getitem__(self, name: str) -> float:
+        if name not in self._parameters:
+            raise SongabcError(f"The simulation needs a value for {name}.")
+        value = float(self._parameters[name])
+        _check_limit(name, value)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parameters)
+
+    def __len__(self) -> int:
+        return len(self._parameters)
+
+
+def _check_limit(name: str, value: float) -> None:
+    low, high = LIMITS[name]
+    if not low <= value <= high:
+        raise SongabcError(f"{name} is {value:.10g}, but the simulator takes {low:,} to {high:,}.")
+
+
+def _checked_sizes(sizes: ArrayLike) -> NDArray[np.int32]:
+    sizes = np.asarray(sizes)
+    if sizes.ndim != 1 or not len(sizes):
+        raise SongabcError("The simulation needs the repertoire size of at least one sampled bird.")
+    wrong = sizes[(sizes < 1) | (sizes > MAX_REPERTOIRE) | (sizes != np.floor(sizes))]
+    if len(wrong):
+        raise SongabcError(
+            f"A repertoire has {wrong[0]} types, but the simulator takes 1 to {MAX_REPERTOIRE}."
+        )
+    return sizes.astype(np.int32)
+
+
+def _world(place_sizes: NDArray[np.int32], parameters: Mapping[str, float]) -> World:
+    birds, types = nearest(parameters["population_size"]), nearest(parameters["possible_types"])
+    if birds < len(place_sizes):
+        raise SongabcError(f"population_size is {birds}, fewer than the {len(place_sizes)} birds sampled.")
+    if types < place_sizes[0]:
+        raise SongabcError(f"possible_types is {types}, fewer than the largest repertoire, {place_sizes[0]}.")
+    frequencies = np.bincount(place_sizes)
+    classes = np.flatnonzero(frequencies)
+    return World(
+        population_size=birds,
+        possible_types=types,
+        attractive_types=nearest(parameters["attractive_share"] * types),
+        mortality=odds(parameters["mortality"]),
+        mutation_rate=odds(parameters["mutation_rate"]),
+        demonstrator_sd=parameters["demonstrator_sd"],
+        place_sizes=place_sizes,
+        size_classes=np.column_stack([classes, frequencies[classes].cumsum()]),
+    )

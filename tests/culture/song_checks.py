@@ -1,0 +1,81 @@
+"""What the simulator's tests share: reference files, replicate runs and a test of equal distributions."""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+from songabc.models.culture.names import STATISTICS
+from songabc.models.culture.population import Population
+from songabc.models.culture.statistics import population_statistics
+
+REFERENCE = Path(__file__).with_name("reference")
+LEVEL = 0.001  # of every statistical test here; all are seeded, so none fails now and then
+
+PUBLISHED = {
+    "population_size": 1100,
+    "possible_types": 300,
+    "demonstrator_sd": 1.15,
+    "attractive_share": 0.607,
+    "mutation_rate": 0.0185,
+    "mortality": 0.4,
+    "conformity": 1.316,
+    "tutors": 4.71,
+    "first_tutors": 3.08,
+    "second_tutors": 3.6,
+    "first_stage_weight": 1.58,
+    "memory": 8,
+}
+
+
+def read_rows(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def padded(repertoires):
+    table = np.full((len(repertoires), max(map(len, repertoires))), -1, np.int32)
+    for row, songs in zip(table, repertoires, strict=True):
+        row[: len(songs)] = list(songs)
+    return table
+
+
+def read_populations(path):
+    labels, populations = {}, defaultdict(lambda: defaultdict(set))
+    for row in read_rows(path):
+        populations[row["population"]][row["individual"]].add(labels.setdefault(row["type"], len(labels)))
+    return {name: padded(list(birds.values())) for name, birds in populations.items()}
+
+
+def sizes_of(repertoires):
+    return (repertoires >= 0).sum(axis=1)
+
+
+def statistics_in(rows):
+    return np.array([[float(row[name]) for name in STATISTICS] for row in rows])
+
+
+SPARROWS = sizes_of(read_populations(REFERENCE / "conformity_sample.csv")["A"])
+
+
+def simulate(rule, sizes, parameters, years, key, **options):
+    population = Population(rule, sizes, parameters, np.array(key, np.uint64), **options)
+    population.advance(years)
+    return population
+
+
+def replicate_statistics(rule, sizes, parameters, years, replicates, seed):
+    runs = (simulate(rule, sizes, parameters, years, (seed, run)) for run in range(replicates))
+    return np.array([population_statistics(run.sample()) for run in runs])
+
+
+def agreement(first, second):
+    """A p-value that two samples of rows have one distribution: Bonferroni over each column's two tests."""
+    first, second = np.round(first, 6), np.round(second, 6)  # as in the reference files, so that ties tie
+    varying = np.ptp(np.vstack([first, second]), axis=0) > 0
+    first, second = first[:, varying], second[:, varying]
+    levels = stats.mannwhitneyu(first, second, method="asymptotic").pvalue
+    shapes = stats.ks_2samp(first, second, method="asymp").pvalue
+    return min(levels.min(), shapes.min()) * 2 * varying.sum()
