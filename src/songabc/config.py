@@ -1,0 +1,131 @@
+"""A study's config: its keys, their defaults and their checks."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from songabc import checks
+from songabc.errors import SongabcError
+from songabc.inference.priors import parse_prior
+from songabc.inference.schedule import Goal
+
+SAMPLERS = ("paper",)
+MIN_PILOT = 20
+
+
+@dataclass(frozen=True)
+class Config:
+    """Documented in docs/configuration.md. Paths are absolute, and None means that a key was left out."""
+
+    data: str
+    populations: tuple[str, ...] | None
+    model: str
+    output: str
+    seed: int
+    particles: int
+    epsilon: tuple[float, ...] | float | None
+    max_simulations: int | None
+    min_acceptance: float | None
+    sampler: str
+    projection: str | None
+    pilot: int | None
+    priors: dict[str, Any]
+    settings: dict[str, Any]
+    truth: dict[str, float]
+    batches: int
+    ranks: int | None
+
+    @property
+    def goal(self) -> Goal:
+        # A threshold that the user asked for deserves more patience than one that the run chose.
+        min_acceptance = self.min_acceptance or (0.02 if self.epsilon is None else 1e-4)
+        return Goal(self.particles, self.epsilon, self.max_simulations, min_acceptance)
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def read_config(path: Path) -> Config:
+    try:
+        written = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise SongabcError(f"Cannot read the config {path}: {error}") from None
+    return parse_config(checks.mapping(written, f"The config {path}"))
+
+
+def parse_config(written: Mapping[str, Any]) -> Config:
+    """Check all that can be checked without the data. Relative paths start at the working directory."""
+    for key in written:
+        checks.known(key, (field.name for field in fields(Config)), "config key")
+    given = {key: value for key, value in written.items() if value is not None}
+    if "data" not in given:
+        raise SongabcError("The config needs `data`, the path of the table to fit.")
+
+    def count(key: str, low: int, high: int) -> int | None:
+        return checks.whole_number(given[key], key, low, high) if key in given else None
+
+    def pairs(key: str) -> dict[str, Any]:
+        return checks.mapping(given.get(key, {}), key)
+
+    data = absolute_path(given["data"], "data")
+    min_acceptance = given.get("min_acceptance")
+    if min_acceptance is not None:
+        min_acceptance = checks.number_within(min_acceptance, "min_acceptance", 1e-8, 1)
+    return Config(
+        data=data,
+        populations=_populations(given.get("populations")),
+        model=absolute_model(given.get("model", "conformity")),
+        output=absolute_path(given.get("output", f"results/{Path(data).stem}"), "output"),
+        seed=checks.whole_number(given.get("seed", 1), "seed", 0, 2**53 - 1),
+        particles=count("particles", 10, 1_000_000) or 1000,
+        epsilon=_epsilon(given.get("epsilon")),
+        max_simulations=count("max_simulations", 1, 10**12),
+        min_acceptance=min_acceptance,
+        sampler=checks.known(given.get("sampler", SAMPLERS[0]), SAMPLERS, "sampler"),
+        projection=given.get("projection"),
+        pilot=count("pilot", MIN_PILOT, 1_000_000),
+        priors={name: parse_prior(prior, name).as_config() for name, prior in pairs("priors").items()},
+        settings=pairs("settings"),
+        truth={name: checks.number(value, f"The truth of {name}") for name, value in pairs("truth").items()},
+        batches=count("batches", 1, 10_000) or 1,
+        ranks=count("ranks", 1, 10_000),
+    )
+
+
+def absolute_path(written: Any, key: str) -> str:
+    if not isinstance(written, str | Path | int) or written == "":
+        raise SongabcError(f"{key} must be one path, not {written!r}.")
+    return str(Path(str(written)).expanduser().absolute())
+
+
+def absolute_model(written: Any) -> str:
+    """A built-in model's name as it is, or `FILE.py:NAME` with an absolute path."""
+    path, _, name = str(written).rpartition(":")
+    return f"{absolute_path(path, 'model')}:{name}" if path.endswith(".py") else str(written)
+
+
+def _populations(written: Any) -> tuple[str, ...] | None:
+    if written is None:
+        return None
+    names = tuple(map(str, written if isinstance(written, list | tuple) else [written]))
+    if not names or len(set(names)) < len(names):
+        raise SongabcError(f"populations must name at least one population, each once, not {written!r}.")
+    return names
+
+
+def _epsilon(written: Any) -> tuple[float, ...] | float | None:
+    if written is None:
+        return None
+    is_list = isinstance(written, list | tuple)
+    values = tuple(checks.number(value, "Each epsilon") for value in (written if is_list else [written]))
+    if not values or min(values) <= 0:
+        raise SongabcError(
+            f"epsilon must be above 0, not {written}: a simulation is accepted when its distance is below it."
+        )
+    if any(later >= earlier for earlier, later in pairwise(values)):
+        raise SongabcError(f"Each epsilon must be smaller than the one before it: {written}.")
+    return values if is_list else values[0]

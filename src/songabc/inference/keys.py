@@ -1,0 +1,16 @@
+"""Every random number of a fit comes from its seed and a key, never from the order of work."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Purpose(IntEnum):
+    SIMULATION = 0
+    PROPOSAL = 1
+    PLANNING = 2
+    DRAWS = 3
+
+
+def generator(seed: int, purpose: Purpose, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, generation, slot, attempt)))

@@ -1,0 +1,48 @@
+"""The priors, estimates and projection of Lachlan et al. 2018, adapted to the data at hand."""
+
+from dataclasses import replace
+from importlib.resources import files
+
+import numpy as np
+
+from songabc.inference.priors import Prior
+from songabc.inference.projection import Projection
+from songabc.models.culture.limits import LIMITS
+from songabc.models.protocol import Parameter
+
+# name: (kind of prior, lower bound, upper bound, published median)
+# The paper gives no estimate of the first two; those values lie near the middle of their priors.
+PAPER = {
+    "population_size": ("log_uniform", 400, 3000, 1100),
+    "possible_types": ("log_uniform", 180, 500, 300),
+    "demonstrator_sd": ("log_uniform", 0.01, 6, 1.15),
+    "attractive_share": ("uniform", 0.01, 1, 0.607),
+    "mutation_rate": ("log_uniform", 0.0001, 0.3, 0.0185),
+    "conformity": ("log_uniform", 0.25, 4, 1.316),
+    "tutors": ("log_uniform", 2.5, 50, 4.71),
+}
+SETTINGS = {"years": 5000, "mortality": 0.4}
+
+
+def paper_parameter(name: str) -> Parameter:
+    kind, low, high, median = PAPER[name]
+    return Parameter(name, Prior(kind, (float(low), float(high))), limits=LIMITS[name], typical=median)
+
+
+def at_least(name: str, minimum: int, reason: str) -> Parameter:
+    """The paper's parameter, for data that rule out values below `minimum`."""
+    kind, low, high, median = PAPER[name]
+    lowest, highest = LIMITS[name]
+    parameter = replace(paper_parameter(name), limits=(max(lowest, minimum), highest), limit_reason=reason)
+    if minimum <= low:
+        return parameter
+    # The upper bound moves only as far as it must for the prior to span a factor of two.
+    prior = Prior(kind, (float(minimum), float(min(max(high, 2 * minimum), highest))))
+    note = f"moved from the paper's {low} to {high}: {reason}"
+    return replace(parameter, prior=prior, prior_note=note, typical=max(median, minimum))
+
+
+def published_projection() -> Projection:
+    with files(__package__).joinpath("published_pls.csv").open() as table:
+        columns = np.loadtxt(table, delimiter=",", skiprows=1, usecols=range(1, 9))
+    return Projection(mean=columns[:, 0], sd=columns[:, 1], loadings=columns[:, 2:])

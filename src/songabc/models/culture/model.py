@@ -1,0 +1,113 @@
+"""The song models as the engine sees them.
+
+The compiled parts are imported where they are used, so that checking a config does not load numba.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from songabc import checks
+from songabc.arrays import Floats
+from songabc.errors import SongabcError
+from songabc.inference.projection import Projection
+from songabc.models.culture import defaults
+from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
+from songabc.models.culture.names import STATISTICS, STREAM_VERSION
+from songabc.models.protocol import Inputs, Model, Parameter
+from songabc.tables.repertoires import Sample, read_repertoires
+
+if TYPE_CHECKING:
+    from songabc.models.culture.population import Population
+
+
+class SongModel(Model):
+    """Each sampled population evolves on its own, with its own size; the other parameters are shared."""
+
+    rule: str
+    rule_parameters: tuple[str, ...]
+    default_settings: Mapping[str, float] = defaults.SETTINGS
+    statistics = STATISTICS
+    version = str(STREAM_VERSION)
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.settings = {**self.default_settings}
+        for name, value in inputs.settings.items():
+            default = self.default_settings[checks.known(name, self.default_settings, "setting")]
+            check = checks.whole_number if isinstance(default, int) else checks.number_within
+            self.settings[name] = check(value, name, *LIMITS[name])
+        samples = read_repertoires(inputs.data)
+        self.populations = tuple(inputs.populations or samples)
+        self.samples = [samples[checks.known(name, samples, "population")] for name in self.populations]
+        for sample in self.samples:
+            _check_sample(sample)
+        self.parameters = self._parameters()
+
+    def observed(self) -> Floats:
+        return _statistics(sample.repertoires for sample in self.samples)
+
+    def simulate(self, parameters: dict[str, float], rng: np.random.Generator) -> Floats:
+        return _statistics(population.sample() for population in self._evolve(parameters, rng))
+
+    def simulate_table(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+        for sample, population in zip(self.samples, self._evolve(parameters, rng), strict=True):
+            for individual, types in zip(sample.individuals, population.sample(), strict=True):
+                for song_type in types[types >= 0]:
+                    yield {"population": sample.population, "individual": individual, "type": f"s{song_type}"}
+
+    def projections(self) -> Mapping[str, Projection]:
+        return {"published": defaults.published_projection()}
+
+    def _parameters(self) -> list[Parameter]:
+        sizes = []
+        for sample in self.samples:
+            birds = len(sample.individuals)
+            size = defaults.at_least("population_size", birds, f"{sample.population} has {birds} sampled birds")
+            sizes.append(replace(size, population=sample.population))
+        richest = max(self.samples, key=lambda sample: sample.type_count)
+        reason = f"{richest.population} shows {richest.type_count} types"
+        shared = ("demonstrator_sd", "attractive_share", "mutation_rate", *self.rule_parameters)
+        types = defaults.at_least("possible_types", richest.type_count, reason)
+        return [*sizes, types, *map(defaults.paper_parameter, shared)]
+
+    def _evolve(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator["Population"]:
+        from songabc.models.culture.population import Population
+
+        shared = {name: value for name, value in parameters.items() if "[" not in name} | dict(self.settings)
+        years = shared.pop("years")
+        keys = rng.integers(2**64, size=(len(self.samples), 2), dtype=np.uint64)
+        for sample, key in zip(self.samples, keys, strict=True):
+            size = parameters[f"population_size[{sample.population}]"]
+            population = Population(self.rule, sample.sizes, shared | {"population_size": size}, key)
+            population.advance(int(years))
+            yield population
+
+
+class Conformity(SongModel):
+    """The paper's Model 1."""
+
+    rule = "conformity"
+    rule_parameters = ("conformity", "tutors")
+
+
+def _statistics(samples: Iterable[Any]) -> Floats:
+    from songabc.models.culture.statistics import population_statistics
+
+    return np.array([population_statistics(repertoires) for repertoires in samples])
+
+
+def _check_sample(sample: Sample) -> None:
+    if len(sample.individuals) < 2:
+        raise SongabcError(
+            f"Population {sample.population!r} has one bird, and the statistics compare pairs of birds. "
+            "Remove it from the table, or list the others under `populations`."
+        )
+    for counted, count, limit in (
+        ("birds", len(sample.individuals), LIMITS["population_size"][1]),
+        ("types", sample.type_count, LIMITS["possible_types"][1]),
+        ("types in one repertoire", sample.sizes.max(), MAX_REPERTOIRE),
+    ):
+        if count > limit:
+            raise SongabcError(f"Population {sample.population!r} has {count} {counted}; the limit is {limit:g}.")

@@ -1,0 +1,48 @@
+"""From the `model` of a config to a Model."""
+
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from songabc import checks
+from songabc.errors import SongabcError
+from songabc.models.culture.model import Conformity
+from songabc.models.function import FunctionModel
+from songabc.models.protocol import Inputs, Model
+
+BUILT_IN: dict[str, type[Model]] = {"conformity": Conformity}
+
+
+def source_file(name: str) -> Path | None:
+    """The file of a model named `FILE.py:NAME`."""
+    path = name.rpartition(":")[0]
+    return Path(path) if path.endswith(".py") else None
+
+
+def load_model(name: str, inputs: Inputs) -> Model:
+    if not inputs.data.is_file():
+        raise SongabcError(f"There is no data file {inputs.data}.")
+    path = source_file(name)
+    if path is None:
+        return BUILT_IN[checks.known(name, (*BUILT_IN, "FILE.py:NAME"), "model")](inputs)
+    found = _import_from(path, name.rpartition(":")[2])
+    return found(inputs) if isinstance(found, type) else FunctionModel(inputs, found)
+
+
+def _import_from(path: Path, attribute: str) -> Any:
+    if not path.is_file():
+        raise SongabcError(f"There is no model file {path}.")
+    spec = importlib.util.spec_from_file_location(f"songabc_model_{path.stem}", path)
+    assert spec is not None
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # so that it can import its neighbours
+    try:
+        # From source: Python's bytecode cache misses an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except Exception:
+        raise SongabcError(f"The model file {path} failed to load:\n{traceback.format_exc()}") from None
+    callables = [name for name, value in vars(module).items() if callable(value)]
+    return getattr(module, checks.known(attribute, callables, f"function or class in {path.name}:"))

@@ -1,0 +1,68 @@
+"""What the engine asks of a model. Built-in models and users' models are the same to it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from songabc.errors import SongabcError
+from songabc.inference.priors import Prior
+from songabc.inference.projection import Projection
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The part of a config that a model is built from."""
+
+    data: Path
+    populations: Sequence[str] | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    prior: Prior | None = None  # the default
+    population: str | None = None  # for a parameter of which each population has its own
+    limits: tuple[float, float] = (-math.inf, math.inf)  # no prior may reach outside these
+    limit_reason: str = ""  # where the data set a limit
+    prior_note: str = ""  # why the default is not the usual one
+    typical: float | None = None  # what `songabc simulate` uses unless told otherwise
+
+    @property
+    def column(self) -> str:
+        return self.name if self.population is None else f"{self.name}[{self.population}]"
+
+
+class Model(ABC):
+    """A simulator bound to the data that it is fitted to. Every job builds one, so keep that cheap."""
+
+    statistics: Sequence[str]
+    populations: Sequence[str] = ("all",)
+    parameters: Sequence[Parameter] | None = None  # None: whichever the config gives priors for
+    default_projection: str = "pls"
+    version: str = ""  # change it when the same key would give another simulation
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.settings: Mapping[str, Any] = inputs.settings
+
+    @abstractmethod
+    def observed(self) -> ArrayLike:
+        """The data's statistics, (populations, statistics)."""
+
+    @abstractmethod
+    def simulate(self, parameters: dict[str, float], rng: np.random.Generator) -> ArrayLike:
+        """Statistics shaped like `observed()`. All randomness must come from `rng`."""
+
+    def projections(self) -> Mapping[str, Projection]:
+        """Ready-made projections that a config may name."""
+        return {}
+
+    def simulate_table(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterable[dict[str, Any]]:
+        """The rows of a simulated data file: the data whose statistics `simulate` returns for this `rng`."""
+        raise SongabcError("This model simulates statistics only. Add --stats.")

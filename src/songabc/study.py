@@ -1,0 +1,154 @@
+"""A config joined with its model and data: the priors in force, and what identifies the results."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from songabc import checks
+from songabc.arrays import Floats
+from songabc.config import MIN_PILOT, Config
+from songabc.errors import SongabcError
+from songabc.inference.priors import Prior, is_free, parse_prior
+from songabc.models.loading import load_model, source_file
+from songabc.models.protocol import Inputs, Model, Parameter
+from songabc.store.hdf5 import Header
+from songabc.store.layout import Layout
+
+PAPER_PILOT = 2400
+LEARNED_PROJECTIONS = ("pls",)
+RESERVED_NAMES = ("weight", "chain", "draw", "population")  # columns and dimensions of the results
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    model: Model
+    parameters: Sequence[Parameter]
+    priors: Mapping[str, Prior]  # by column, in the order of `parameters`
+    projection: str
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(Path(self.config.output))
+
+    @property
+    def free_parameters(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if not self.priors[parameter.column].is_fixed]
+
+    @property
+    def has_pilot(self) -> bool:
+        """A pilot serves to learn a projection, and to choose the first threshold."""
+        return self.projection in LEARNED_PROJECTIONS or not isinstance(self.config.epsilon, tuple)
+
+    @property
+    def pilot_size(self) -> int:
+        config = self.config
+        usual = PAPER_PILOT if self.projection in LEARNED_PROJECTIONS else min(config.particles, PAPER_PILOT)
+        affordable = max(MIN_PILOT, config.max_simulations // 4) if config.max_simulations else usual
+        return (config.pilot or min(usual, affordable)) if self.has_pilot else 0
+
+    @property
+    def header(self) -> Header:
+        return Header(self.config.as_dict(), self.identity, list(self.model.statistics), self.describe_priors())
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What results depend on. Thresholds and budgets are left out: changing them continues a run."""
+        code = source_file(self.config.model)
+        identity = {
+            "data": _sha256(Path(self.config.data)),
+            "populations": self.model.populations,
+            "model": self.config.model.rpartition(":")[2] if code else self.config.model,
+            "model code": (_sha256(code) if code else "") + self.model.version,
+            "settings": self.model.settings,
+            "priors": {column: prior.as_config() for column, prior in self.priors.items()},
+            "projection": self.projection,
+            **{key: getattr(self.config, key) for key in ("seed", "particles", "sampler", "pilot")},
+        }
+        return dict(json.loads(json.dumps(identity, default=str)))  # as it will be read back
+
+    def describe_priors(self) -> list[str]:
+        lines = []
+        for parameter in self.parameters:
+            prior = self.priors[parameter.column]
+            note = f" ({parameter.prior_note})" if parameter.prior_note and prior == parameter.prior else ""
+            lines.append(f"{parameter.column}: {prior}{note}")
+        return lines
+
+
+def open_study(config: Config) -> Study:
+    """Read the data and check the rest of the config against it. Nothing is simulated."""
+    model = load_model(config.model, Inputs(Path(config.data), config.populations, config.settings))
+    parameters, priors = resolve_priors(model, config.priors)
+    if not is_free(priors).any():
+        raise SongabcError("There is nothing to estimate: give at least one parameter a range under `priors`.")
+    for name in config.truth:
+        checks.known(name, parameter_names(parameters), "parameter under `truth`:")
+    projections = (*LEARNED_PROJECTIONS, *model.projections(), "none")
+    projection = checks.known(config.projection or model.default_projection, projections, "projection")
+    study = Study(config, model, parameters, priors, projection)
+    pilot = study.pilot_size
+    if config.max_simulations and config.max_simulations < pilot + config.particles:
+        raise SongabcError(
+            f"max_simulations ({config.max_simulations}) must cover the pilot ({pilot}) and one simulation "
+            f"for each particle ({config.particles}). Raise it, or lower `particles` or `pilot`."
+        )
+    return study
+
+
+def resolve_priors(
+    model: Model, written: Mapping[str, Any], typical: bool = False
+) -> tuple[Sequence[Parameter], dict[str, Prior]]:
+    """The written priors over the model's defaults, or over its `typical` values."""
+    parameters = model.parameters or [Parameter(name) for name in sorted(written)]
+    for name in written:
+        checks.known(name, parameter_names(parameters), "parameter")
+    priors = {}
+    for parameter in parameters:
+        if parameter.name in RESERVED_NAMES or not parameter.name.replace(".", "_").isidentifier():
+            raise SongabcError(
+                f"A parameter cannot be named {parameter.name!r}. Use letters, digits and underscores, "
+                f"and none of: {', '.join(RESERVED_NAMES)}."
+            )
+        chosen = written.get(parameter.column, written.get(parameter.name, parameter.typical if typical else None))
+        prior = parameter.prior if chosen is None else parse_prior(chosen, parameter.column)
+        if prior is None:
+            raise SongabcError(f"The parameter {parameter.column} has no default. Give it a value or a prior.")
+        _check_limits(parameter, prior)
+        priors[parameter.column] = prior
+    return parameters, priors
+
+
+def shaped_statistics(model: Model, statistics: ArrayLike) -> Floats:
+    """What a model returned, as (populations, statistics)."""
+    shape = len(model.populations), len(model.statistics)
+    array = np.asarray(statistics, dtype=np.float64)
+    if statistics is None or array.size != shape[0] * shape[1]:
+        found = "nothing" if statistics is None else f"{array.size} statistics"
+        raise SongabcError(f"The model returned {found}, but the data have {shape[0] * shape[1]}.")
+    return array.reshape(shape)
+
+
+def parameter_names(parameters: Sequence[Parameter]) -> list[str]:
+    return list(dict.fromkeys(name for parameter in parameters for name in (parameter.name, parameter.column)))
+
+
+def _check_limits(parameter: Parameter, prior: Prior) -> None:
+    (low, high), (lowest, highest) = prior.support, parameter.limits
+    if low < lowest or high > highest:
+        reason = f" ({parameter.limit_reason})" if parameter.limit_reason and low < lowest else ""
+        raise SongabcError(
+            f"{parameter.column} cannot be {prior}: it must lie between {lowest:g} and {highest:g}{reason}."
+        )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from songabc.inference.priors import parse_prior
+from songabc.inference.smoothing import smoothed_draws
+from songabc.inference.weights import effective_sample_size, normalise, systematic_resample
+
+
+@pytest.mark.parametrize(
+    ("written", "exact"),
+    [
+        ({"uniform": [-2, 3]}, stats.uniform(-2, 5)),
+        ({"log_uniform": ["1e-4", 0.3]}, stats.loguniform(1e-4, 0.3)),
+        ({"integer": [2, 6]}, stats.randint(2, 7)),
+        ({"scipy.gamma": {"a": 2, "scale": 3}}, stats.gamma(2, scale=3)),
+        ({"scipy.poisson": [4]}, stats.poisson(4)),
+    ],
+)
+def test_priors_match_scipy_and_survive_being_stored(written, exact):
+    prior, quantiles = parse_prior(written, "x"), np.random.default_rng(0).random(500)
+    np.testing.assert_allclose(prior.value_at(quantiles), exact.ppf(quantiles))
+    assert parse_prior(prior.as_config(), "x") == prior
+
+
+def test_weights_far_below_the_smallest_float():
+    weights = normalise(np.log([1, 1, 2]) - 5000)
+    np.testing.assert_allclose(weights, [0.25, 0.25, 0.5])
+    assert effective_sample_size(weights) == pytest.approx(16 / 6)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_systematic_resampling_is_within_one_of_each_expected_count(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.dirichlet(np.full(50, 0.3))
+    counts = np.bincount(systematic_resample(weights, 333, rng), minlength=50)
+    assert np.abs(counts - 333 * weights).max() < 1
+
+
+def test_smoothing_keeps_bounds_weights_and_separate_modes():
+    rng = np.random.default_rng(1)
+    modes = np.where(np.arange(1000) < 500, 0.2, 0.8) + rng.normal(0, 0.01, 1000)
+    piled = rng.beta(1, 20, 1000)
+    draws = smoothed_draws(np.column_stack([modes, piled]), np.repeat([3, 1], 500) / 2000, 20_000, rng)
+    assert len(np.unique(draws[:, 0])) == 20_000
+    assert np.mean(draws[:, 0] < 0.5) == pytest.approx(0.75, abs=0.01)
+    assert np.mean(np.abs(draws[:, 0] - 0.5) < 0.15) < 0.002
+    assert draws.min() > 0
+    assert stats.kstest(draws[:, 1], stats.beta(1, 20).cdf).statistic < 0.05
