@@ -1,0 +1,1 @@
+"""Running the attempts of a generation over MPI ranks."""

@@ -1,0 +1,51 @@
+"""The `songabc` command. Each subcommand is a module with `run(arguments)`, imported only when called."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from songabc.errors import SongabcError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="songabc", description="Tools around the songabc workflow. To run a fit, use snakemake."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    stats = command("stats", "Print the 13 statistics of each population in a table, as CSV.")
+    stats.add_argument("table", type=Path)
+
+    simulate = command("simulate", "Print simulated data, or their statistics, as CSV.")
+    simulate.add_argument("model", help="a built-in model, or FILE.py:NAME")
+    simulate.add_argument("--like", type=Path, required=True, metavar="TABLE", help="the data to imitate")
+    simulate.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter or setting")
+    simulate.add_argument("--replicates", type=int, default=1, metavar="N")
+    simulate.add_argument("--seed", type=int, default=1)
+    simulate.add_argument("--stats", action="store_true", help="print statistics instead of tables")
+
+    inspect = command("inspect", "Show a run, finished or not.")
+    inspect.add_argument("output", type=Path)
+    inspect.add_argument("--json", action="store_true")
+
+    export = command("export", "Print the weighted particles of a finished run, as CSV.")
+    export.add_argument("output", type=Path)
+    export.add_argument("--draws", type=int, metavar="N", help="N smoothed, equally weighted draws instead")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = build_parser().parse_args(argv)
+    try:
+        import_module(f"songabc.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except SongabcError as error:
+        sys.exit(f"songabc: {error}")
+    except BrokenPipeError:  # as in `songabc export OUTPUT | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,99 @@
+"""A run's results in Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from songabc.arrays import Floats
+from songabc.errors import SongabcError
+from songabc.inference.keys import Purpose, generator
+from songabc.inference.priors import natural_values
+from songabc.inference.weights import weighted_quantile
+from songabc.store.layout import Layout
+from songabc.store.posterior import Posterior, read_posterior
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Results:
+    """A finished fit. The tables are pandas data frames, in natural units."""
+
+    posterior: Posterior
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.posterior.header.priors)
+
+    @property
+    def values(self) -> Floats:
+        """(particles, parameters). These count by `weights`."""
+        return self.posterior.particles.records["parameters"]
+
+    @property
+    def weights(self) -> Floats:
+        return self.posterior.particles.weights
+
+    @property
+    def epsilon(self) -> float:
+        return self.posterior.result.epsilon
+
+    @property
+    def ess(self) -> float:
+        return self.posterior.result.ess
+
+    @property
+    def particles(self) -> "pd.DataFrame":
+        """A column per parameter, and `weight`."""
+        return _table(np.column_stack([self.values, self.weights]), [*self.names, "weight"])
+
+    @property
+    def generations(self) -> "pd.DataFrame":
+        """A row per generation; the pilot is generation 0."""
+        return _table(self.posterior.generations)
+
+    @property
+    def estimates(self) -> "pd.DataFrame":
+        """A row per parameter: the weighted median and the central 95% interval."""
+        return _table(self.intervals().T, ["median", "lower", "upper"], self.names)
+
+    def draws(self, count: int) -> "pd.DataFrame":
+        """Smoothed, equally weighted draws."""
+        return _table(self.smoothed_values(count), self.names)
+
+    def intervals(self) -> Floats:
+        """(3, parameters): the median, then the bounds of the central 95% interval."""
+        return weighted_quantile(self.values, self.weights, [0.5, 0.025, 0.975])
+
+    def smoothed_values(self, count: int) -> Floats:
+        from songabc.inference.smoothing import smoothed_draws  # SciPy is slow to import
+
+        header = self.posterior.header
+        rng = generator(header.identity["seed"], Purpose.DRAWS)
+        quantiles = smoothed_draws(self.posterior.particles.records["quantiles"], self.weights, count, rng)
+        return natural_values(header.priors, quantiles)
+
+
+def load(output: str | PathLike[str]) -> Results:
+    """The results in an output folder, or in a posterior.h5 on its own."""
+    path = posterior_path(Path(output))
+    if not path.exists():
+        raise SongabcError(f"There is no {path} yet. `songabc inspect` shows how far the run has come.")
+    return Results(read_posterior(path))
+
+
+def posterior_path(output: Path) -> Path:
+    if not output.exists():
+        raise SongabcError(f"There is no output folder {output}.")
+    return Layout(output).posterior if output.is_dir() else output
+
+
+def _table(rows: Any, columns: Sequence[str] | None = None, index: Sequence[str] | None = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=columns, index=index)

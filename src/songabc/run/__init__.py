@@ -1,0 +1,1 @@
+"""The steps of a fit, and the order in which they are due."""

@@ -1,0 +1,39 @@
+"""One batch: a share of a round's slots, worked on by one MPI job."""
+
+from contextlib import closing
+from typing import Any
+
+from songabc.batches.attempts import Attempts
+from songabc.batches.dispatch import dispatch
+from songabc.batches.ranks import Ranks, serve
+from songabc.batches.slots import Ledger, standing
+from songabc.errors import SongabcError
+from songabc.run.state import batch_slots, is_gathered
+from songabc.store import plans
+from songabc.store.journal import Journals, JournalWriter
+from songabc.study import Study
+
+
+def run_batch(study: Study, generation: int, round_number: int, batch: int, batches: int, world: Any = None) -> None:
+    """Make the attempts that batch `batch` of `batches` still lacks. `world` is an MPI communicator."""
+    layout = study.layout
+    leads = world is None or world.rank == 0
+    due = None
+    if leads and not is_gathered(layout, generation, round_number):
+        due = plans.read_round(layout.plan(generation))
+    if world:
+        due = world.bcast(due)
+    if due is None:
+        return
+    if due.header.identity != study.identity:
+        raise SongabcError("The data or the model changed during the run. Restore them to continue.")
+    attempts = Attempts(study, due)
+    if not leads:
+        return serve(world, attempts.work)
+
+    journals = Journals(layout, due)
+    known = standing(journals.scan(), batch_slots(layout, due.order, batches)[batch - 1], due.order)
+    # How many speculative attempts are made depends on timing, which must not eat into a budget.
+    ledger = Ledger(known, due.order, speculate=study.config.max_simulations is None)
+    with closing(JournalWriter(journals)) as journal:
+        dispatch(ledger, Ranks(world, attempts.work), journal, due.header, expect_finite=not layout.generations())

@@ -1,0 +1,78 @@
+"""Snakemake's side of a run: it asks what is due, and tells the user how things stand."""
+
+import shutil
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from songabc.config import parse_config
+from songabc.errors import SongabcError
+from songabc.inference.schedule import Finish, Order
+from songabc.run import state
+from songabc.run.progress import watch
+from songabc.run.start import start
+from songabc.run.status import describe, describe_generation, status
+from songabc.store import generations
+from songabc.study import open_study
+
+CLUSTER_RANKS = 4
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    """One message, without the traceback that Snakemake would add."""
+    try:
+        yield
+    except SongabcError as error:
+        sys.exit(f"songabc: {error}")
+
+
+class Driver:
+    def __init__(self, config: Mapping[str, Any], markers: Path, say: Callable[[str], None]) -> None:
+        self.study = open_study(parse_config(config))
+        state.check_same_study(self.study)
+        self._say = say
+        self._name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        self._markers = markers / self._name
+        self._lock: IO[str] | None = None
+        self._order: Order | None = None
+
+    def step_due(self) -> tuple[str | None, dict[str, Any]]:
+        """The rule whose output is needed next, if any, and its wildcards."""
+        due, previous = state.due_next(self.study), self._order
+        self._order = due if isinstance(due, Order) else None
+        if previous and previous != due:
+            self._say(describe_generation(generations.read_summary(self.study.layout.generation(previous.generation))))
+        wildcards = {"start": self._name}
+        if isinstance(due, Order):
+            return "gather", {**wildcards, "generation": due.generation, "round": due.round}
+        if isinstance(due, Finish):
+            return None if state.posterior_is_current(self.study, due) else "posterior", wildcards
+        return "projection", wildcards
+
+    def batches_due(self, cores: int | None) -> dict[str, Any]:
+        """Wildcards of the batches that the due round lacks. `cores` is None on a cluster."""
+        config = self.study.config
+        ranks = min(config.ranks or cores, cores) if cores else config.ranks or CLUSTER_RANKS
+        lacking = state.unfinished_batches(self.study, self._order) if self._order else []
+        return {"batch": lacking, "batches": config.batches, "ranks": ranks}
+
+    def start(self) -> None:
+        layout = self.study.layout
+        self._lock = start(self.study)
+        self._markers.mkdir(parents=True, exist_ok=True)
+        (self._markers / "output").symlink_to(layout.root)
+        self._say("\n  ".join([f"Output: {layout.root}\nPriors", *self.study.describe_priors()]))
+        watch(layout, self._say)
+
+    def succeed(self) -> None:
+        shutil.rmtree(self._markers, ignore_errors=True)
+        self._say(f"\n{describe(status(self.study.layout.root))}\n")
+
+    def fail(self) -> None:
+        logs = self.study.layout.logs / self._name
+        self._say(f"Finished work is saved; the same command continues the run. Logs are in {logs}.")

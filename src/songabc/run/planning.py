@@ -1,0 +1,91 @@
+"""The steps that come before simulation: the projection, and each round's plan."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from songabc import cpu
+from songabc.arrays import Floats
+from songabc.errors import SongabcError
+from songabc.inference.kernel import fit_kernel
+from songabc.inference.keys import Purpose, generator
+from songabc.inference.plan import Plan, Target
+from songabc.inference.projection import Projection, identity_projection
+from songabc.inference.proposals import PriorProposal
+from songabc.inference.schedule import PILOT, Order
+from songabc.run.state import due_next
+from songabc.store import generations, plans
+from songabc.store.atomic import is_intact
+from songabc.study import Study, shaped_statistics
+
+MIN_PILOT_ROWS = 10
+
+
+def project(study: Study) -> None:
+    """Write the projection. Once a generation has used one, that one stands."""
+    layout = study.layout
+    used = (plans.read_round(path).plan.target for path in layout.generations() if is_intact(path))
+    target = next(filter(None, used), None) or Target(observed_statistics(study), _projection(study))
+    plans.write_projection(layout.projection, study.header, target, cpu.unbilled_seconds())
+
+
+def observed_statistics(study: Study) -> Floats:
+    observed = shaped_statistics(study.model, study.model.observed())
+    if not np.isfinite(observed).all():
+        raise SongabcError(f"The observed statistics are not all finite: {observed.tolist()}.")
+    return observed
+
+
+def _projection(study: Study) -> Projection:
+    if study.projection == "none":
+        return identity_projection(len(study.model.statistics))
+    if study.projection != "pls":
+        return study.model.projections()[study.projection]
+    from songabc.inference.pls import fit_pls  # scikit-learn is slow to import
+
+    pilot = np.concatenate(list(generations.read_attempts(study.layout.generation(PILOT))))
+    pilot = pilot[np.isfinite(pilot["statistics"]).all(axis=(1, 2))]
+    if len(pilot) < MIN_PILOT_ROWS:
+        raise SongabcError(f"Only {len(pilot)} pilot simulations had finite statistics. Raise `pilot`.")
+    # Each simulated population gives one row: its statistics, its own parameters and the shared ones.
+    free, populations = study.free_parameters, study.model.populations
+    names = list(dict.fromkeys(parameter.name for parameter in free))
+    targets = np.full((len(pilot), len(populations), len(names)), 0.5)
+    for parameter, quantiles in zip(free, pilot["quantiles"].T, strict=True):
+        applies = [parameter.population in (None, population) for population in populations]
+        targets[:, applies, names.index(parameter.name)] = quantiles[:, None]
+    simulation = np.repeat(np.arange(len(pilot)), len(populations))
+    with threadpool_limits(1):
+        return fit_pls(np.concatenate(pilot["statistics"]), np.concatenate(targets), simulation)
+
+
+def plan(study: Study) -> None:
+    """Write the plan of the round that is due. A stored plan is kept, since journals depend on it."""
+    order, layout = due_next(study), study.layout
+    if not isinstance(order, Order):
+        return
+    path = layout.plan(order.generation)
+    stored = plans.read_round(path) if is_intact(path) else None
+    if stored and stored.order == order:
+        return
+    if order.round > 0:
+        chosen = plans.read_round(layout.generation(order.generation)).plan
+    else:
+        with threadpool_limits(1):
+            chosen = _new_plan(study, order)
+    plans.write_round(path, plans.Round(study.header, order, chosen, cpu.unbilled_seconds()))
+
+
+def _new_plan(study: Study, order: Order) -> Plan:
+    layout = study.layout
+    prior = PriorProposal(len(study.free_parameters))
+    if order.generation == PILOT:
+        observed_statistics(study)  # a fault in the data should not wait for the pilot to end
+        return Plan(prior, None)
+    target, _ = plans.read_projection(layout.projection)
+    earlier = map(layout.generation, range(order.generation - 1, PILOT, -1))
+    parents = next((path for path in earlier if generations.read_tally(path).empty_slots == 0), None)
+    if parents is None:
+        return Plan(prior, target)
+    particles = generations.read_particles(parents)
+    rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
+    return Plan(fit_kernel(particles.records["quantiles"], particles.weights, rng), target)

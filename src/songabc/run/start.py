@@ -1,0 +1,36 @@
+"""Taking charge of an output folder."""
+
+import fcntl
+import json
+from typing import IO
+
+from songabc.errors import SongabcError
+from songabc.inference.schedule import Finish
+from songabc.run.state import check_same_study, due_next
+from songabc.store.atomic import replacing
+from songabc.study import Study
+
+
+def start(study: Study) -> IO[str]:
+    """Lock the folder and leave the config for the jobs. Closing the returned file releases the lock.
+
+    The kernel releases it too when the process dies, so a lock is never stale.
+    """
+    layout = study.layout
+    try:
+        layout.root.mkdir(parents=True, exist_ok=True)
+        lock = layout.lock.open("a")
+    except OSError as error:
+        raise SongabcError(f"Cannot write to the output folder {layout.root}: {error.strerror}.") from None
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise SongabcError(f"Another run is working in {layout.root}. Wait for it, or stop it first.") from None
+    except OSError:
+        pass  # a file system without locks; two runs of one study only repeat each other's work
+    check_same_study(study)
+    with replacing(layout.config) as temporary:
+        temporary.write_text(json.dumps(study.config.as_dict(), indent=2, default=str))
+    if layout.posterior.exists() and not isinstance(due_next(study), Finish):
+        layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
+    return lock

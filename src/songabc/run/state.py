@@ -1,0 +1,112 @@
+"""What an output folder holds, and what is due next. Nothing here writes.
+
+The files are the only state: a missing or damaged one is simply due again.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from songabc.arrays import Integers
+from songabc.batches.slots import standing
+from songabc.config import parse_config
+from songabc.errors import SongabcError
+from songabc.inference.schedule import PILOT, Finish, Order, Tally, next_order
+from songabc.store import generations, plans
+from songabc.store.atomic import is_intact
+from songabc.store.hdf5 import read_header
+from songabc.store.journal import Journals
+from songabc.store.layout import Layout
+from songabc.store.posterior import read_posterior
+from songabc.study import Study
+
+
+@dataclass(frozen=True)
+class ProjectionDue:
+    pass
+
+
+def due_next(study: Study) -> Order | ProjectionDue | Finish:
+    layout = study.layout
+    if study.has_pilot and not is_intact(layout.generation(PILOT)):
+        return Order(PILOT, np.inf, slots=study.pilot_size, attempt_limit=1)
+    if not is_intact(layout.projection):
+        return ProjectionDue()
+    tallies: list[Tally] = []
+    for generation in count(1):
+        if not is_intact(layout.generation(generation)):
+            break
+        tallies.append(generations.read_tally(layout.generation(generation)))
+    return next_order(study.config.goal, _pilot_tally(layout), tallies)
+
+
+def _pilot_tally(layout: Layout) -> Tally | None:
+    """The pilot as a generation that accepted everything finite."""
+    path = layout.generation(PILOT)
+    if not is_intact(path):
+        return None
+    target, _ = plans.read_projection(layout.projection)
+    chunks = generations.read_attempts(path, ["statistics"])
+    distances = np.concatenate([target.distances(chunk["statistics"]) for chunk in chunks])
+    distances = distances[np.isfinite(distances)]
+    return replace(generations.read_tally(path), distances=distances, weights=np.ones(len(distances)))
+
+
+def posterior_is_current(study: Study, finish: Finish) -> bool:
+    if not is_intact(study.layout.posterior):
+        return False
+    posterior = read_posterior(study.layout.posterior)
+    written = parse_config(posterior.header.config)
+    return (posterior.finish, written.goal, written.truth) == (finish, study.config.goal, study.config.truth)
+
+
+def is_gathered(layout: Layout, generation: int, round_number: int) -> bool:
+    path = layout.generation(generation)
+    return is_intact(path) and generations.read_tally(path).order.round >= round_number
+
+
+def empty_slots(layout: Layout, order: Order) -> Integers:
+    """The slots that a round works on."""
+    slots = np.arange(order.slots)
+    if order.round == 0:
+        return slots
+    return np.setdiff1d(slots, generations.read_filled_slots(layout.generation(order.generation)))
+
+
+def batch_slots(layout: Layout, order: Order, batches: int) -> list[Integers]:
+    return list(np.array_split(empty_slots(layout, order), batches))
+
+
+def unfinished_batches(study: Study, order: Order) -> list[int]:
+    """Numbered from 1. A batch that its journals already settle needs no job."""
+    layout = study.layout
+    unsettled = empty_slots(layout, order)
+    if is_intact(layout.plan(order.generation)):
+        stored = plans.read_round(layout.plan(order.generation))
+        if stored.order == order:
+            unsettled = standing(Journals(layout, stored).scan(), unsettled, order).unsettled
+    shares = batch_slots(layout, order, study.config.batches)
+    return [number for number, slots in enumerate(shares, start=1) if np.isin(slots, unsettled).any()]
+
+
+def check_same_study(study: Study) -> None:
+    """Refuse an output folder that holds results of another study."""
+    for path in filter(is_intact, study.layout.hdf5_files()):
+        differences = _differences(read_header(path).identity, study.identity)
+        if differences:
+            raise SongabcError(
+                f"{study.layout.root} holds results of another study. Nothing has been changed.\n"
+                + "".join(f"  {difference}\n" for difference in differences)
+                + "Undo the change to continue that run, or set another `output` to start a new one."
+            )
+
+
+def _differences(was: Any, now: Any, name: str = "") -> list[str]:
+    if isinstance(was, dict) and isinstance(now, dict) and (name in ("", "priors", "settings")):
+        names = dict.fromkeys([*was, *now])
+        return [line for key in names for line in _differences(was.get(key), now.get(key), f"{name} {key}".strip())]
+    if was == now:
+        return []
+    return [f"{name}: the contents differ" if name in ("data", "model code") else f"{name}: was {was}, is now {now}"]

@@ -1,0 +1,128 @@
+"""The state of a run, finished or not, as data and as text."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from songabc.errors import SongabcError
+from songabc.inference.schedule import PILOT
+from songabc.results import Results, load, posterior_path
+from songabc.run.progress import RoundProgress, round_in_progress
+from songabc.store import generations, plans
+from songabc.store.atomic import is_intact
+from songabc.store.generations import Summary
+from songabc.store.hdf5 import read_header
+from songabc.store.layout import Layout
+
+
+def status(output: Path) -> dict[str, Any]:
+    """The JSON of `songabc inspect`."""
+    return _finished(load(output)) if posterior_path(output).exists() else _unfinished(Layout(output))
+
+
+def _finished(results: Results) -> dict[str, Any]:
+    posterior = results.posterior
+    truth = posterior.header.config["truth"]
+    estimates = {
+        name: dict(zip(("median", "lower", "upper"), interval, strict=True))
+        | {"prior": str(prior), "truth": truth.get(name, truth.get(name.partition("[")[0]))}
+        for (name, prior), interval in zip(posterior.header.priors.items(), results.intervals().T.tolist(), strict=True)
+    }
+    return {
+        "complete": True,
+        "reached": posterior.finish.reached,
+        "message": posterior.finish.message,
+        "epsilon": results.epsilon,
+        "ess": results.ess,
+        **_totals(posterior.generations),
+        "cpu_seconds": posterior.cpu_seconds,
+        "priors": posterior.header.priors_used,
+        "posterior": estimates,
+    }
+
+
+def _unfinished(layout: Layout) -> dict[str, Any]:
+    intact = list(filter(is_intact, layout.hdf5_files()))
+    if not intact and not layout.config.exists():
+        raise SongabcError(f"{layout.root} holds no songabc run.")
+    summaries = [generations.read_summary(path) for path in layout.generations() if path in intact]
+    state = {
+        "complete": False,
+        "message": "Not finished. If the workflow has stopped, run the same command again.",
+        **_totals(sorted(summaries, key=lambda summary: summary.generation)),
+        "priors": read_header(intact[0]).priors_used if intact else [],
+    }
+    if layout.projection in intact:
+        state["cpu_seconds"] += plans.read_projection(layout.projection)[1]
+    if due := round_in_progress(layout):
+        progress = RoundProgress(layout, due)
+        state["in_progress"] = str(progress)
+        state["simulations"] += progress.simulations
+        state["cpu_seconds"] += due.cpu_seconds + progress.journals.cpu_seconds
+    return state
+
+
+def _totals(summaries: Sequence[Summary]) -> dict[str, Any]:
+    pilot = [summary for summary in summaries if summary.generation == PILOT]
+    return {
+        "simulations": sum(summary.simulations for summary in summaries),
+        "not_finite": sum(summary.not_finite for summary in summaries),
+        "cpu_seconds": sum(summary.cpu_seconds for summary in summaries),
+        "pilot": {"simulations": pilot[0].simulations, "cpu_seconds": pilot[0].cpu_seconds} if pilot else None,
+        "generations": [asdict(summary) for summary in summaries if summary.generation != PILOT],
+    }
+
+
+def describe(state: dict[str, Any]) -> str:
+    sections = [_generations_table(state), state.get("in_progress")]
+    totals = f"{state['simulations']} simulations, {state['cpu_seconds']:.0f} CPU seconds."
+    if state["not_finite"]:
+        totals += f" {state['not_finite']} gave NaN or infinity, and count as rejected."
+    if state["complete"]:
+        sections.append(_posterior_table(state["posterior"]))
+        totals += f" Effective sample size {state['ess']:.0f}."
+    else:
+        sections.insert(0, "\n  ".join(["Priors", *state["priors"]]))
+    return "\n\n".join(filter(None, [*sections, f"{totals}\n{state['message']}"]))
+
+
+def describe_generation(summary: Summary) -> str:
+    if summary.generation == PILOT:
+        return f"pilot: done, {summary.simulations} simulated"
+    return (
+        f"generation {summary.generation}: threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
+        f"acceptance rate {summary.particles / summary.attempts:.2%}, effective sample {summary.ess:.0f}"
+    )
+
+
+def _generations_table(state: dict[str, Any]) -> str:
+    rows = [["generation", "threshold", "particles", "simulations", "acceptance", "ess", "cpu s"]]
+    if pilot := state["pilot"]:
+        rows.append(["pilot", "", "", str(pilot["simulations"]), "", "", f"{pilot['cpu_seconds']:.0f}"])
+    for row in state["generations"]:
+        counts = str(row["particles"]), str(row["simulations"]), f"{row['particles'] / row['attempts']:.2%}"
+        costs = f"{row['ess']:.0f}", f"{row['cpu_seconds']:.0f}"
+        rows.append([str(row["generation"]), f"{row['epsilon']:.4g}", *counts, *costs])
+    return _aligned(rows) if len(rows) > 1 else ""
+
+
+def _posterior_table(estimates: dict[str, dict[str, Any]]) -> str:
+    rows = [["parameter", "truth", "median", "95% interval", "prior"]]
+    for name, row in estimates.items():
+        truth = "" if row["truth"] is None else _rounded(row["truth"])
+        interval = f"{_rounded(row['lower'])} to {_rounded(row['upper'])}"
+        rows.append([name, truth, _rounded(row["median"]), interval, row["prior"]])
+    if not any(row[1] for row in rows[1:]):
+        rows = [[row[0], *row[2:]] for row in rows]
+    return _aligned(rows)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:.0f}" if 1000 <= math.fabs(value) < 1e9 else f"{value:.4g}"
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,57 @@
+"""Files that appear whole or not at all, and that show any later damage."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+SEAL_BYTES = hashlib.sha256().digest_size
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a unique temporary name, which becomes `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        yield temporary
+        with temporary.open("rb") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def seal(path: Path) -> None:
+    """Append the SHA-256 of the contents. HDF5 ignores bytes past its own end."""
+    digest = _digest(path, path.stat().st_size)
+    with path.open("ab") as file:
+        file.write(digest)
+
+
+def is_intact(path: Path) -> bool:
+    """Whether a sealed file exists and is as it was written."""
+    try:
+        status = path.stat()
+        return _matches_seal(path, status.st_size, status.st_ino, status.st_ctime_ns)
+    except FileNotFoundError:
+        return False
+
+
+@cache
+def _matches_seal(path: Path, size: int, *_version: int) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(size - SEAL_BYTES, 0))
+        return file.read() == _digest(path, size - SEAL_BYTES)
+
+
+def _digest(path: Path, length: int) -> bytes:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while length > 0 and (block := file.read(min(length, 1 << 20))):
+            digest.update(block)
+            length -= len(block)
+    return digest.digest()

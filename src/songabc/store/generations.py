@@ -1,0 +1,82 @@
+"""The file of one generation: its plan, every attempt, and the weighted particles."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from songabc.arrays import Floats, Integers, Records
+from songabc.inference.schedule import Tally
+from songabc.store import hdf5
+from songabc.store.hdf5 import Header
+from songabc.store.plans import Round, read_object, write_object
+from songabc.store.records import COLUMNS, chunk_slices, read_records, record_type, write_records
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The attributes of a generation file, and a row of the posterior's table of generations."""
+
+    generation: int
+    epsilon: float
+    particles: int
+    attempts: int
+    simulations: int
+    not_finite: int  # attempts whose statistics were not all finite
+    ess: float
+    cpu_seconds: float
+
+
+@dataclass(frozen=True)
+class Particles:
+    records: Records
+    weights: Floats
+
+
+def write_generation(
+    path: Path, due: Round, summary: Summary, attempts: Iterable[Records], particles: Particles
+) -> None:
+    with hdf5.create(path, "generation", due.header) as file:
+        file.attrs.update(asdict(summary))
+        write_object(file, "order", due.order)
+        write_object(file, "plan", due.plan)
+        write_records(file.create_group("attempts"), "row", due.header, summary.attempts, attempts)
+        write_particles(file, due.header, particles)
+
+
+def write_particles(file: h5py.File, header: Header, particles: Particles) -> None:
+    group = file.create_group("particles")
+    write_records(group, "particle", header, len(particles.records), [particles.records])
+    hdf5.name_axes(group.create_dataset("weight", data=particles.weights), ["particle"], {})
+
+
+def read_summary(path: Path) -> Summary:
+    with hdf5.read(path, "generation") as file:
+        return Summary(**{field.name: file.attrs[field.name].item() for field in fields(Summary)})
+
+
+def read_tally(path: Path) -> Tally:
+    with hdf5.read(path, "generation") as file:
+        counts = int(file.attrs["attempts"]), int(file.attrs["simulations"])
+        return Tally(read_object(file, "order"), *counts, file["particles/distance"][:], file["particles/weight"][:])
+
+
+def read_particles(path: Path) -> Particles:
+    """From a generation file or from posterior.h5."""
+    with hdf5.read(path) as file:
+        return Particles(read_records(file["particles"], hdf5.header_of(file)), file["particles/weight"][:])
+
+
+def read_filled_slots(path: Path) -> Integers:
+    with hdf5.read(path, "generation") as file:
+        return np.asarray(file["particles/slot"])
+
+
+def read_attempts(path: Path, columns: Sequence[str] = tuple(COLUMNS)) -> Iterator[Records]:
+    """In chunks."""
+    with hdf5.read(path, "generation") as file:
+        header = hdf5.header_of(file)
+        for rows in chunk_slices(int(file.attrs["attempts"]), record_type(header)):
+            yield read_records(file["attempts"], header, rows, columns)

@@ -1,0 +1,60 @@
+"""Where things are in an output folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from songabc.inference.schedule import PILOT
+
+
+def stage_name(generation: int) -> str:
+    return "pilot" if generation == PILOT else f"generation_{generation:02d}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+
+    @property
+    def posterior(self) -> Path:
+        return self.root / "posterior.h5"
+
+    @property
+    def previous_posterior(self) -> Path:
+        return self.root / "previous_posterior.h5"
+
+    @property
+    def projection(self) -> Path:
+        return self.root / "projection.h5"
+
+    @property
+    def config(self) -> Path:
+        """The config that the latest start was given. Jobs read this one, so editing yours cannot disturb them."""
+        return self.root / "config.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / ".lock"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    def generation(self, generation: int) -> Path:
+        return self.root / "generations" / f"{stage_name(generation)}.h5"
+
+    def work(self, generation: int) -> Path:
+        """The plan and journals of a round in progress."""
+        return self.root / "work" / stage_name(generation)
+
+    def plan(self, generation: int) -> Path:
+        return self.work(generation) / "plan.h5"
+
+    def generations(self) -> list[Path]:
+        return sorted(self.root.glob("generations/*.h5"))
+
+    def plans(self) -> list[Path]:
+        return sorted(self.root.glob("work/*/plan.h5"))
+
+    def hdf5_files(self) -> list[Path]:
+        results = [path for path in (self.posterior, self.previous_posterior, self.projection) if path.exists()]
+        return [*results, *self.generations(), *self.plans()]

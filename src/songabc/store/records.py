@@ -1,0 +1,54 @@
+"""The record of one attempt, in memory and as HDF5 columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import h5py
+import numpy as np
+
+from songabc.arrays import Records
+from songabc.store.hdf5 import Header, name_axes
+
+# name: (type, axes)
+COLUMNS = {
+    "slot": ("<i8", ()),
+    "attempt": ("<i8", ()),
+    "parameters": ("<f8", ("parameter",)),
+    "quantiles": ("<f8", ("free_parameter",)),
+    "statistics": ("<f8", ("population", "statistic")),
+    "distance": ("<f8", ()),
+    "log_proposal": ("<f8", ()),
+}
+CHUNK_BYTES = 1 << 25
+
+
+def record_type(header: Header) -> np.dtype[np.void]:
+    lengths = {axis: len(labels) for axis, labels in header.coordinates.items()}
+    return np.dtype([(name, kind, tuple(lengths[axis] for axis in axes)) for name, (kind, axes) in COLUMNS.items()])
+
+
+def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
+    """Pieces small enough that memory does not grow with the number of attempts."""
+    rows = max(1, CHUNK_BYTES // dtype.itemsize)
+    return (slice(start, min(start + rows, count)) for start in range(0, count, rows))
+
+
+def write_records(group: h5py.Group, axis: str, header: Header, count: int, chunks: Iterable[Records]) -> None:
+    dtype, coordinates = record_type(header), header.coordinates
+    for name, (kind, axes) in COLUMNS.items():
+        name_axes(group.create_dataset(name, (count, *dtype[name].shape), kind), (axis, *axes), coordinates)
+    start = 0
+    for chunk in chunks:
+        for name in COLUMNS:
+            group[name][start : start + len(chunk)] = chunk[name]
+        start += len(chunk)
+    assert start == count
+
+
+def read_records(
+    group: h5py.Group, header: Header, rows: slice = slice(None), columns: Sequence[str] = tuple(COLUMNS)
+) -> Records:
+    dtype = record_type(header)
+    records = np.empty(len(range(len(group["slot"]))[rows]), [(name, dtype[name]) for name in columns])
+    for name in columns:
+        records[name] = group[name][rows]
+    return records
