@@ -1,0 +1,30 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+CORES ?= all
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install run test verify lint
+
+install: $(INSTALLED)
+
+# The last command compiles the simulator, so that no job has to.
+$(INSTALLED): pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/songabc simulate conformity --like examples/simulated_repertoires.csv --set years=1 --stats >/dev/null
+	touch $@
+
+run: install
+	$(BIN)/snakemake --cores $(CORES) --configfile examples/quick.yaml
+	@$(BIN)/songabc inspect results/quick
+
+test: install
+	$(BIN)/pytest
+
+verify: install
+	$(BIN)/pytest -m verify
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy

@@ -1,0 +1,43 @@
+"""The workflow on a real two-node SLURM."""
+
+import pytest
+import yaml
+from support import ROOT, assert_same_results, snakemake, song_config
+
+import songabc
+
+pytestmark = pytest.mark.slurm
+BOTH_NODES = ("--profile", "slurm", "--set-resources", "batch:nodes=2")
+
+
+def test_four_ranks_on_two_nodes_give_the_particles_of_one_local_rank(tmp_path):
+    local, cluster = song_config(tmp_path, "local", ranks=1), song_config(tmp_path, "cluster", ranks=4)
+    snakemake(tmp_path, local, "--cores", "1")
+    assert snakemake(tmp_path, cluster, *BOTH_NODES).count("submitted with SLURM") == 3
+    assert_same_results(local, cluster)
+    logs = list((tmp_path / "cluster").glob("logs/*/*/batch*.log"))
+    assert len(logs) == 3
+    assert all("4 ranks on n1, n2" in log.read_text() for log in logs)
+
+
+def test_every_rank_simulates(tmp_path, toy):
+    (notes := tmp_path / "notes").mkdir()
+    snakemake(
+        tmp_path,
+        toy("notes_where_it_runs", epsilon=[1], ranks=4, settings={"notes": str(notes)}),
+        *BOTH_NODES,
+    )
+    nodes = [note.name.split()[0] for note in notes.iterdir()]
+    assert (len(nodes), set(nodes)) == (4, {"n1", "n2"})
+
+
+def test_site_settings_come_from_the_profile(tmp_path, toy):
+    profile = yaml.safe_load((ROOT / "slurm" / "config.yaml").read_text())
+    profile["resources"]["planning_jobs"] = 1
+    profile["default-resources"] |= {"slurm_partition": "urgent", "runtime": 7, "cpus_per_task": 2}
+    (tmp_path / "site.yaml").write_text(yaml.safe_dump(profile))
+    cluster, local = toy(epsilon=[1], ranks=1, batches=2), toy(epsilon=[1], name="local")
+    printed = snakemake(tmp_path, cluster, "--profile", "site.yaml")
+    assert printed.count("submitted with SLURM") == 6  # projection, plan, two batches, gather, posterior
+    songabc.fit(local)
+    assert_same_results(local, cluster)

@@ -1,0 +1,7 @@
+# Applies to every run, and wins over a --profile. Site settings belong in cluster_profiles/.
+show-failed-logs: true
+# songabc locks the output folder itself, with a lock that cannot outlive its process.
+nolock: true
+drop-metadata: true
+scheduler: greedy
+quiet: [rules, host, progress]
