@@ -28,6 +28,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(**INLINED)(function)
 
 
+def loop(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that is not forced into its caller, so that a tight loop has the registers to itself."""
+    return numba.njit(**INLINED | {"forceinline": False})(function)
+
+
 class EntryPoint:
     """A kernel that Python calls, always with the same types. It is compiled once and kept on disk."""
 

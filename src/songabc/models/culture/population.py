@@ -11,7 +11,7 @@ from songabc.errors import SongabcError
 from songabc.models.culture.compiling import EntryPoint
 from songabc.models.culture.kernels.chance import odds, seeded
 from songabc.models.culture.kernels.conformity import Conformity
-from songabc.models.culture.kernels.state import NO_SONG, Birds, Births, Lesson, World, nearest
+from songabc.models.culture.kernels.state import FIRST_SONG, Births, Lesson, World, allocate_birds, nearest
 from songabc.models.culture.kernels.years import found, live
 from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
 
@@ -45,8 +45,8 @@ class Population:
         self._rule = RULES[rule].from_parameters(checked)
         self._world = world = _world(sizes[order], checked)
         self.year = 0
-        self.birds = Birds.allocate(world.population_size, int(sizes.max()), False)
-        births, lesson = Births.allocate(world, False), Lesson.allocate(world, self._rule.tutors)
+        self.birds = allocate_birds(world)
+        births, lesson = Births.allocate(world), Lesson.allocate(world, self._rule.tutors)
         self._state = (seeded(key), world, self.birds, births, lesson)
         _found(*self._state)
 
@@ -61,9 +61,8 @@ class Population:
 
     def sample(self) -> NDArray[np.int32]:
         """The types of the sampled birds, (birds, largest size), padded with -1. Row i is fixed place i."""
-        songs = self.birds.songs[self._places, : self._world.place_sizes[0]].astype(np.int32)
-        songs[songs == NO_SONG] = -1
-        return songs
+        songs = self.birds[self._places, FIRST_SONG : FIRST_SONG + self._world.place_sizes[0]]
+        return songs.astype(np.int32) - 1
 
 
 class _CheckedParameters(Mapping[str, float]):

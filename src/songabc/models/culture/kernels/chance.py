@@ -7,11 +7,9 @@ import numpy as np
 from songabc.models.culture.compiling import kernel
 from songabc.models.culture.kernels.lanes import (
     CHUNK,
-    LANES,
     Array,
     Lanes,
     aligned,
-    bits,
     convert,
     join,
     load_chunk,
@@ -20,7 +18,6 @@ from songabc.models.culture.kernels.lanes import (
     store_chunk,
 )
 
-_ALL_LANES = 2**LANES - 1
 _LN2 = math.log(2)
 _MANTISSA_BITS = 23
 _SQRT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
@@ -37,7 +34,7 @@ def seeded(key: Array) -> Array:
 
 def odds(probability: float) -> int:
     """A probability in the form that `happens` takes."""
-    return round(probability * 2**32)
+    return round(probability * 2**31) - 1
 
 
 @kernel
@@ -60,9 +57,9 @@ def random_words(chance: Array) -> Lanes:
 
 
 @kernel
-def happens(chance: Array, chances: int) -> int:
-    """A bit for each lane, set with the probability given to `odds`."""
-    return bits(random_words(chance) < chances) | (_ALL_LANES if chances >> 32 else 0)
+def happens(chance: Array, chances: int) -> Lanes:
+    """A mask that holds in each lane with the probability given to `odds`."""
+    return reinterpret(random_words(chance) >> 1, np.int32) <= chances
 
 
 @kernel

@@ -4,6 +4,7 @@ import numpy as np
 
 from songabc.models.culture.compiling import kernel
 from songabc.models.culture.kernels.chance import exponential, uniform
+from songabc.models.culture.kernels.counting import merge_repeats
 from songabc.models.culture.kernels.lanes import (
     LANES,
     Array,
@@ -16,25 +17,29 @@ from songabc.models.culture.kernels.lanes import (
     store,
     where,
 )
-from songabc.models.culture.kernels.state import NO_SONG, Lesson, World
+from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Lesson, World
 
 UNATTRACTIVE = 0.05
 _NEVER = 0x7F800000  # the bits of infinity; positive numbers are in the same order as their bits
 
 
 @kernel
-def attractiveness(world: World, songs: Lanes) -> Lanes:
-    """M, the bias for the content of a type."""
-    return where(songs < world.attractive_types, 1, UNATTRACTIVE)
+def offer(world: World, lesson: Lesson, row: int, songs: Lanes, weights: Lanes) -> None:
+    """Make `songs` a row of options. Their `weights` are multiplied by M, the bias for a type's content."""
+    songs = convert(songs, np.int32)
+    content = where(songs > world.attractive_types, UNATTRACTIVE, 1)
+    store(lesson.options.songs, row, songs)
+    store(lesson.options.weights, row, weights * content)
 
 
 @kernel
 def choose(chance: Array, lesson: Lesson, rows: int) -> None:
-    """Each learner draws its repertoire from `rows` rows of its options, into `lesson.learned`."""
+    """Each learner draws its repertoire from `rows` rows of its options, into `lesson.learners`."""
     sizes = load(lesson.sizes, 0)
     if largest(sizes) <= lesson.draws_up_to:
         _draw_in_turn(chance, lesson, rows, sizes)
     else:
+        merge_repeats(lesson, rows)
         settle_for(lesson, race(chance, lesson, rows, sizes))
 
 
@@ -43,18 +48,25 @@ def _draw_in_turn(chance: Array, lesson: Lesson, rows: int, sizes: Lanes) -> Non
     songs, weights = lesson.options.songs, lesson.options.weights
     drawn = convert(NO_SONG, np.int32)
     for turn in range(largest(sizes)):
+        share = uniform(chance)
         # Summed afresh: weights span so many orders of magnitude that subtracting would leave only error.
         total = convert(0, np.float32)
+        if turn == 0:
+            for row in range(rows):
+                total += load(weights, row)
+        else:
+            for row in range(rows):
+                weight = where(load(songs, row) == drawn, 0, load(weights, row))
+                store(weights, row, weight)
+                total += weight
+        # Compared by their bits. A learner that is done, or has no option left, aims before the first row.
+        is_done = ((sizes - (turn + 1)) | (reinterpret(total, np.int32) - 1)) >> 31
+        target = reinterpret(share * total, np.int32) | is_done
+        drawn, passed = convert(NO_SONG, np.int32), convert(0, np.float32)
         for row in range(rows):
-            weight = where(load(songs, row) == drawn, 0, load(weights, row))
-            store(weights, row, weight)
-            total += weight
-        target = uniform(chance) * total
-        passed = convert(0, np.float32)
-        for row in range(rows):
-            drawn = where(passed <= target, load(songs, row), drawn)
+            drawn = where(reinterpret(passed, np.int32) > target, drawn, load(songs, row))
             passed += load(weights, row)
-        store(lesson.learned, turn, where((sizes > turn) & (passed > 0), drawn, NO_SONG))
+        store(lesson.learners, FIRST_SONG + turn, drawn)
 
 
 @kernel
@@ -63,7 +75,7 @@ def _time_options(chance: Array, lesson: Lesson, rows: int) -> None:
     for row in range(rows):
         weight = load(lesson.options.weights, row)
         wait = reinterpret(exponential(chance) / weight, np.int32)
-        store(lesson.finish, row, where(weight > 0, wait, _NEVER))
+        store(lesson.options.waits, row, where(weight > 0, wait, _NEVER))
 
 
 @kernel
@@ -73,7 +85,7 @@ def race(chance: Array, lesson: Lesson, rows: int, keep: Lanes) -> int:
     Returns the number of rows left. The method is that of Efraimidis and Spirakis (2006).
     """
     _time_options(chance, lesson, rows)
-    finish, options = lesson.finish, lesson.options
+    finish, options = lesson.options.waits, lesson.options
     # Bisect for a time by which `keep` have finished. Only a tie, or too few options, leaves room over.
     early, late = convert(-1, np.int32), convert(_NEVER, np.int32)
     room = keep
@@ -109,4 +121,4 @@ def settle_for(lesson: Lesson, rows: int) -> None:
     """The options that are left, all in the first rows, become the repertoire."""
     for row in range(rows):
         is_left = load(lesson.options.weights, row) > 0
-        store(lesson.learned, row, where(is_left, load(lesson.options.songs, row), NO_SONG))
+        store(lesson.learners, FIRST_SONG + row, where(is_left, load(lesson.options.songs, row), NO_SONG))

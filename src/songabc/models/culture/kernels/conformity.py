@@ -4,37 +4,37 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from songabc.models.culture.compiling import kernel
-from songabc.models.culture.kernels.choosing import attractiveness, choose
-from songabc.models.culture.kernels.hearing import count_singers, hear
-from songabc.models.culture.kernels.lanes import CHUNK, Array, convert, load, load_chunk, pick, store, where
-from songabc.models.culture.kernels.state import Birds, Lesson, World, nearest, round_up
+from songabc.models.culture.kernels.choosing import choose, offer
+from songabc.models.culture.kernels.counting import count_singers
+from songabc.models.culture.kernels.hearing import hear
+from songabc.models.culture.kernels.lanes import Array, load, where
+from songabc.models.culture.kernels.looking_up import look_up, lookup_table
+from songabc.models.culture.kernels.state import NO_SONG, Lesson, World, nearest
 
 
 class Conformity(NamedTuple):
+    """Each syllable heard weighs t * F ** (conformity - 1) * M. Over a type, that sums to its weight."""
+
     tutors: int
-    bias: Array  # F ** (conformity - 1) for F = 1, 2, ...; T is summed appeal over F, hence the - 1
+    bias: Array  # F ** (conformity - 1), by F
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, float]) -> "Conformity":
         tutors, exponent = nearest(parameters["tutors"]), parameters["conformity"] - 1
-        bias = np.zeros(round_up(tutors, CHUNK), np.float32)
         # Centred on 1 to stay within single precision. numpy's power differs between CPUs.
-        bias[:tutors] = [math.pow(singers / math.sqrt(tutors), exponent) for singers in range(1, tutors + 1)]
-        return cls(tutors, bias)
+        bias = [math.pow(singers / math.sqrt(tutors), exponent) for singers in range(1, tutors + 1)]
+        return cls(tutors, lookup_table([0, *bias]))
 
     @staticmethod
     @kernel
-    def learn(rule: "Conformity", chance: Array, world: World, birds: Birds, lesson: Lesson) -> None:
-        rows = count_singers(lesson, hear(birds, lesson, 0, rule.tutors, lesson.heard))
-        options = lesson.options
+    def learn(rule: "Conformity", chance: Array, world: World, birds: Array, lesson: Lesson) -> None:
+        heard = lesson.heard
+        rows = hear(world, birds, lesson, 0, rule.tutors, 0)
+        count_singers(lesson, rows)
         for row in range(rows):
-            others = convert(load(options.singers, row), np.int32) - 1
-            bias = pick(load_chunk(rule.bias, 0), others)
-            for start in range(CHUNK, rule.tutors, CHUNK):
-                bias = where(others >= start, pick(load_chunk(rule.bias, start), others), bias)
-            content = attractiveness(world, load(options.songs, row))
-            store(options.weights, row, bias * content * load(options.weights, row))
+            songs = load(heard.songs, row)
+            singers = where(songs == NO_SONG, 0, load(heard.singers, row))
+            bias = look_up(rule.bias, singers)
+            offer(world, lesson, row, songs, load(heard.appeal, heard.turns[row]) * bias)
         choose(chance, lesson, rows)

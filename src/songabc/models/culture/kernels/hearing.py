@@ -1,106 +1,72 @@
-"""Hearing tutors, and counting who sang what."""
+"""Hearing tutors: from birds, each in a row, to syllables with a lane for each learner."""
 
 import numpy as np
 
 from songabc.models.culture.compiling import kernel
-from songabc.models.culture.kernels.lanes import (
-    CHUNK,
-    LANES,
-    convert,
-    largest,
-    load,
-    load_chunk,
-    store,
-    store_chunk,
-    where,
-)
-from songabc.models.culture.kernels.state import NO_SONG, Birds, Heard, Lesson
-from songabc.models.culture.kernels.transposing import to_lanes
+from songabc.models.culture.kernels.lanes import CHUNK, Array, bits, convert, load, reinterpret, store, where
+from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Heard, Lesson, World
+from songabc.models.culture.kernels.transposing import chunks_to_lanes
+from songabc.models.culture.limits import LIMITS
+
+_PLACE_BITS = int(LIMITS["population_size"][1]).bit_length()
+_LINED_UP_TOGETHER = 16  # lining up is quadratic, and longer lines save little more
 
 
 @kernel
-def hear(birds: Birds, lesson: Lesson, first_tutor: int, tutors: int, heard: Heard) -> int:
-    """Each learner listens to `tutors` of its tutors. Returns the most syllables that any heard."""
-    for learner in range(LANES):
-        length = 0
-        if lesson.sizes[learner]:
-            for turn in range(first_tutor, first_tutor + tutors):
-                tutor = lesson.tutors[np.uint64(turn), learner]
-                size, appeal = birds.sizes[tutor], birds.appeal[tutor]
-                # Whole chunks are copied; the next tutor overwrites the padding.
-                slot = 0
-                while True:
-                    store_chunk(heard.songs, (learner, length + slot), load_chunk(birds.songs, (tutor, slot)))
-                    store_chunk(heard.appeal, (learner, length + slot), appeal)
-                    slot += CHUNK
-                    if slot >= size:
-                        break
-                length += size
-        heard.lengths[learner] = length
-    return largest(load(heard.lengths, 0))
+def hear(world: World, birds: Array, lesson: Lesson, first_turn: int, last_turn: int, row: int) -> int:
+    """Listen to the tutors from `first_turn` up to `last_turn`, in an order of convenience.
 
-
-@kernel
-def count_singers(lesson: Lesson, longest: int) -> int:
-    """Turn what was heard into `lesson.options`, and return their number of rows.
-
-    A type may fill several rows, which then share out its singers' appeal among them.
+    Their syllables go into `lesson.heard` from `row` on. Returns the next free row.
     """
-    if longest <= lesson.pairs_up_to and largest(load(lesson.sizes, 0)) <= lesson.draws_up_to:
-        _compare_pairs(lesson, longest)
-        return longest
-    return _tally(lesson)
+    heard = lesson.heard
+    _line_up(world, lesson, first_turn, last_turn)
+    for turn in range(first_turn, last_turn):
+        place = load(heard.tutors, turn) & (2**_PLACE_BITS - 1)
+        store(heard.tutors, turn, place * birds.shape[1])
+    for turn in range(first_turn, last_turn):
+        chunks_to_lanes(birds, 0, heard.tutors, turn, heard.chunks, turn * CHUNK)
+    for turn in range(first_turn, last_turn):
+        low, high = load(heard.chunks, turn * CHUNK), load(heard.chunks, turn * CHUNK + 1)
+        appeal = convert(low, np.uint32) | (convert(high, np.uint32) << 16)
+        store(heard.appeal, turn, reinterpret(appeal, np.float32))
+        start = row
+        row = _note_songs(heard, turn, FIRST_SONG, row)
+        column = CHUNK
+        while column < birds.shape[1] and FIRST_SONG + row - start == column:
+            chunks_to_lanes(birds, column, heard.tutors, turn, heard.chunks, turn * CHUNK)
+            row = _note_songs(heard, turn, 0, row)
+            column += CHUNK
+    return row
 
 
 @kernel
-def _compare_pairs(lesson: Lesson, rows: int) -> None:
-    """Quadratic, but all learners do it at once."""
-    songs, options = lesson.heard_in_lanes, lesson.options
-    to_lanes(lesson.heard.songs, songs, rows)
-    to_lanes(lesson.heard.appeal, options.weights, rows)
-    lengths = load(lesson.heard.lengths, 0)
-    short_lengths = convert(lengths, np.int16)
-    for row in range(0, rows, 2):
-        first = where(short_lengths > row, load(songs, row), NO_SONG)
-        second = where(short_lengths > row + 1, load(songs, row + 1), NO_SONG)
-        store(songs, row, first)
-        store(songs, row + 1, second)
-        first_singers = second_singers = convert(1, np.uint16) + (first == second)
-        for earlier in range(row):
-            song = load(songs, earlier)
-            like_first, like_second = song == first, song == second
-            first_singers += like_first
-            second_singers += like_second
-            store(options.singers, earlier, load(options.singers, earlier) + like_first + like_second)
-        store(options.singers, row, first_singers)
-        store(options.singers, row + 1, second_singers)
-    for row in range(rows):
-        store(options.songs, row, load(songs, row))
-        store(options.weights, row, where(lengths > row, load(options.weights, row), 0))
+def _line_up(world: World, lesson: Lesson, first_turn: int, last_turn: int) -> None:
+    """Sort each learner's tutors roughly by repertoire size, so that a turn leaves few lanes silent.
+
+    No tutor need be looked at: sizes fall along the fixed places, and tend to rise along the others.
+    """
+    line, fixed = lesson.heard.tutors, len(world.place_sizes)
+    fixed_step, free_step = 2**32 // fixed, 2**32 // max(world.population_size - fixed, 1)
+    start = first_turn
+    for turn in range(first_turn, last_turn):
+        place = load(lesson.tutors, turn)
+        rank = where(place < fixed, (fixed - 1 - place) * fixed_step, (place - fixed) * free_step)
+        tutor = reinterpret((rank >> _PLACE_BITS << _PLACE_BITS) | place, np.uint32)
+        if turn - start == _LINED_UP_TOGETHER:
+            start = turn
+        for earlier in range(start, turn):
+            other = load(line, earlier)
+            store(line, earlier, where(other > tutor, other, tutor))
+            tutor = where(other > tutor, tutor, other)
+        store(line, turn, tutor)
 
 
 @kernel
-def _tally(lesson: Lesson) -> int:
-    """Linear, but one learner at a time. Each type gets one row."""
-    heard, options = lesson.heard, lesson.options
-    rows = 0
-    for learner in range(LANES):
-        types = np.uint64(0)
-        for slot in range(np.uint64(heard.lengths[learner])):
-            song = heard.songs[learner, slot]
-            lesson.distinct[types] = song
-            types += np.uint64(lesson.singers_of[song] == 0)
-            lesson.singers_of[song] += 1
-            lesson.appeal_of[song] += heard.appeal[learner, slot]
-        for row in range(types):
-            song = lesson.distinct[row]
-            options.songs[row, learner] = song
-            options.singers[row, learner] = lesson.singers_of[song]
-            options.weights[row, learner] = lesson.appeal_of[song]
-            lesson.singers_of[song] = lesson.appeal_of[song] = 0
-        heard.lengths[learner] = types
-        rows = max(rows, int(heard.lengths[learner]))
-    lengths = load(heard.lengths, 0)
-    for row in range(rows):
-        store(options.weights, row, where(lengths > row, load(options.weights, row), 0))
-    return rows
+def _note_songs(heard: Heard, turn: int, first: int, row: int) -> int:
+    """Add those rows of the turn's chunk in which any tutor sings."""
+    for column in range(first, CHUNK):
+        songs = load(heard.chunks, turn * CHUNK + column)
+        store(heard.songs, row, songs)
+        heard.turns[np.uint64(row)] = turn
+        row += bits(songs != NO_SONG) != 0
+    return row

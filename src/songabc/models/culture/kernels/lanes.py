@@ -127,47 +127,48 @@ def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
     )
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index_type: Any, index: Any) -> Any:
-    """Where an index points, unchecked. One number for a table means the start of that row."""
-    several = isinstance(index_type, types.BaseTuple)
-    pairs = (
-        zip(cgutils.unpack_tuple(builder, index), index_type, strict=True)
-        if several
-        else [(index, index_type)]
-    )
-    indices = [context.cast(builder, value, given, types.intp) for value, given in pairs]
-    indices += [cgutils.intp_t(0)] * (array_type.ndim - len(indices))
-    array = context.make_array(array_type)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, array_type, array, indices)
+def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
+    """A pointer to `count` elements of the first argument, at the index that is the second. Unchecked.
+
+    One number for a table means that row, and the table must be `count` wide.
+    """
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    if not isinstance(index_type, types.Integer):
+        pairs = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+        indices = [context.cast(builder, value, given, types.intp) for value, given in pairs]
+        pointer = cgutils.get_item_pointer(context, builder, array_type, array, indices)
+    else:
+        offset = context.cast(builder, values[1], index_type, types.intp)
+        if array_type.ndim == 2:
+            offset = builder.mul(offset, cgutils.intp_t(count))
+        pointer = builder.gep(array.data, [offset])
+    return builder.bitcast(pointer, context.get_value_type(Vector(array_type.dtype, count)).as_pointer())
 
 
 def _loader(count: int) -> Any:
-    @intrinsic
-    def load(typing: Any, array: Any, index: Any) -> Any:
-        vector = Vector(array.dtype, count)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, count), align=1)
 
-        def emit(context: Any, builder: Any, data: Any, at: Any) -> Any:
-            address = _address(context, builder, array, data, index, at)
-            return builder.load(
-                builder.bitcast(address, context.get_value_type(vector).as_pointer()), align=1
-            )
+    return intrinsic(lambda typing, array, index: (Vector(array.dtype, count)(array, index), emit))
 
-        return _operation(vector, (array, index), emit)
 
-    return load
+class _PlainStore(ir.StoreInstr):
+    """LLVM would turn "store back some lanes" into a masked store, which is 20 times slower on AMD."""
+
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("store", "store volatile", 1)
 
 
 def _storer(count: int) -> Any:
-    @intrinsic
-    def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-        def emit(context: Any, builder: Any, data: Any, at: Any, given: Any) -> None:
-            vector = _as_vector(context, builder, given, value, Vector(array.dtype, count))
-            address = _address(context, builder, array, data, index, at)
-            builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array, _, given = signature.args
+        vector = _as_vector(context, builder, values[2], given, Vector(array.dtype, count))
+        instruction = builder.store(vector, _address(context, builder, signature, values, count), align=1)
+        instruction.__class__ = _PlainStore
 
-        return _operation(types.void, (array, index, value), emit)
-
-    return store
+    return intrinsic(lambda typing, array, index, value: (types.void(array, index, value), emit))
 
 
 # load(array, index) and store(array, index, vector or number) move consecutive elements.
@@ -246,25 +247,3 @@ def count_bits(typing: Any, number: Any) -> Any:
 @intrinsic
 def lowest_bit(typing: Any, number: Any) -> Any:
     return _operation(types.int64, (number,), lambda c, b, given: b.cttz(given, cgutils.true_bit))
-
-
-@intrinsic
-def pick(typing: Any, chunk: Any, indices: Any) -> Any:
-    """chunk[index % 8] in each lane. LLVM knows this pattern, eight lanes at a time, as one permutation."""
-
-    def emit(context: Any, builder: Any, table: Any, given: Any) -> Any:
-        given = builder.and_(given, ir.Constant(given.type, [CHUNK - 1] * indices.count))
-        parts = []
-        for start in range(0, indices.count, CHUNK):
-            some = shuffle(builder, given, given, list(range(start, start + CHUNK)))
-            part = ir.Constant(table.type, ir.Undefined)
-            for lane in map(cgutils.int32_t, range(CHUNK)):
-                value = builder.extract_element(table, builder.extract_element(some, lane))
-                part = builder.insert_element(part, value, lane)
-            parts.append(part)
-        while len(parts) > 1:
-            picks = list(range(2 * parts[0].type.count))
-            parts = [shuffle(builder, parts[i], parts[i + 1], picks) for i in range(0, len(parts), 2)]
-        return parts[0]
-
-    return _operation(Vector(chunk.dtype, indices.count), (chunk, indices), emit)

@@ -1,24 +1,28 @@
-"""Turning tables between a row per bird and a lane per bird, by shuffles: gathers are slow on many CPUs."""
+"""Turning rows of 16-bit numbers into lanes and back, by shuffles: gathers are slow on many CPUs.
 
+The cheap shuffles stay within 128 bits. So a vector of 16 lanes is made of the chunks of two birds, eight
+lanes apart, and both of its halves are transposed at once.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from songabc.models.culture.compiling import kernel
-from songabc.models.culture.kernels.lanes import CHUNK, LANES, Array, intrinsic, shuffle
+from songabc.models.culture.kernels.lanes import CHUNK, LANES, intrinsic, shuffle
+
+_BOTH = list(range(2 * CHUNK))
 
 
 def _transpose_halves(builder: Any, vectors: list[Any]) -> list[Any]:
-    """Transpose the square made by the vectors' first halves, and that made by their second halves."""
-    side = len(vectors)
-    half = side // 2
+    half = CHUNK // 2
     interleavings = [
-        [base + start + i + other for base in (0, side) for i in range(half) for other in (0, 2 * side)]
+        [base + start + i + other for base in (0, CHUNK) for i in range(half) for other in (0, 2 * CHUNK)]
         for start in (0, half)
     ]
-    for _ in range(side.bit_length() - 1):
+    for _ in range(CHUNK.bit_length() - 1):
         vectors = [
             shuffle(builder, vectors[i], vectors[i + half], picks)
             for i in range(half)
@@ -27,61 +31,63 @@ def _transpose_halves(builder: Any, vectors: list[Any]) -> list[Any]:
     return vectors
 
 
-def _tile_mover(*, into_lanes: bool) -> Any:
-    @intrinsic
-    def move(typing: Any, by_bird: Any, by_lane: Any, first_bird: Any, first_slot: Any) -> Any:
-        side = 128 // by_bird.dtype.bitwidth  # the cheap shuffles stay within 128 bits
+def _addresses(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Callable[..., Any]:
+    """A function from an offset beyond `start`, in elements, to a pointer to `count` elements there."""
+    first = builder.gep(context.make_array(array_type)(context, builder, array).data, [start])
 
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            def address(which: int, row: int, column: int, count: int) -> Any:
-                table = context.make_array(signature.args[which])(context, builder, values[which])
-                origin = (values[3], cgutils.intp_t(0)) if which else values[2:]
-                at = [
-                    builder.add(start, cgutils.intp_t(step))
-                    for start, step in zip(origin, (row, column), strict=True)
-                ]
-                pointer = cgutils.get_item_pointer(context, builder, signature.args[which], table, at)
-                return builder.bitcast(
-                    pointer, ir.VectorType(context.get_value_type(by_bird.dtype), count).as_pointer()
-                )
+    def address(offset: Any, count: int) -> Any:
+        pointer = builder.gep(first, [cgutils.intp_t(offset) if isinstance(offset, int) else offset])
+        element = context.get_value_type(array_type.dtype)
+        return builder.bitcast(
+            pointer, (ir.VectorType(element, count) if count > 1 else element).as_pointer()
+        )
 
-            both = list(range(2 * side))
-            for slot in range(0, CHUNK, side):
-                for lane in range(0, LANES, 2 * side):
-                    birds = [
-                        [address(0, lane + i + half, slot, side) for half in (0, side)] for i in range(side)
-                    ]
-                    rows = [address(1, slot + i, lane, 2 * side) for i in range(side)]
-                    if into_lanes:
-                        pairs = [
-                            shuffle(builder, builder.load(low, align=1), builder.load(high, align=1), both)
-                            for low, high in birds
-                        ]
-                        for vector, at in zip(_transpose_halves(builder, pairs), rows, strict=True):
-                            builder.store(vector, at, align=1)
-                    else:
-                        pairs = _transpose_halves(builder, [builder.load(at, align=1) for at in rows])
-                        for vector, pair in zip(pairs, birds, strict=True):
-                            for picks, at in zip((both[:side], both[side:]), pair, strict=True):
-                                builder.store(shuffle(builder, vector, vector, picks), at, align=1)
-
-        return types.void(by_bird, by_lane, types.intp, types.intp), emit
-
-    return move
+    return address
 
 
-_tile_to_lanes, _tile_to_birds = _tile_mover(into_lanes=True), _tile_mover(into_lanes=False)
+@intrinsic
+def chunks_to_lanes(
+    typing: Any, birds: Any, column: Any, starts: Any, turn: Any, lanes: Any, row: Any
+) -> Any:
+    """lanes[row + i, lane] = birds.flat[starts[turn, lane] + column + i], for each i in a chunk."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        width = cgutils.intp_t(LANES)
+        in_birds = _addresses(context, builder, birds, values[0], values[1])
+        in_starts = _addresses(context, builder, starts, values[2], builder.mul(values[3], width))
+        in_lanes = _addresses(context, builder, lanes, values[4], builder.mul(values[5], width))
+
+        def chunk(lane: int) -> Any:
+            start = builder.zext(builder.load(in_starts(lane, 1)), cgutils.intp_t)
+            return builder.load(in_birds(start, CHUNK), align=1)
+
+        for first in range(0, LANES, 2 * CHUNK):
+            pairs = [
+                shuffle(builder, chunk(first + i), chunk(first + i + CHUNK), _BOTH) for i in range(CHUNK)
+            ]
+            for i, vector in enumerate(_transpose_halves(builder, pairs)):
+                builder.store(vector, in_lanes(i * LANES + first, 2 * CHUNK), align=1)
+
+    return types.void(birds, types.intp, starts, types.intp, lanes, types.intp), emit
 
 
-@kernel
-def to_lanes(by_bird: Array, by_lane: Array, slots: int) -> None:
-    """by_lane[slot, lane] = by_bird[lane, slot], for `slots` rounded up to whole chunks."""
-    for slot in range(0, slots, CHUNK):
-        _tile_to_lanes(by_bird, by_lane, 0, slot)
+@intrinsic
+def lanes_to_chunks(typing: Any, lanes: Any, column: Any, birds: Any, first_bird: Any) -> Any:
+    """birds[first_bird + lane, column + i] = lanes[column + i, lane], for each i in a chunk."""
 
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        columns = builder.extract_value(context.make_array(birds)(context, builder, values[2]).shape, 1)
+        in_lanes = _addresses(
+            context, builder, lanes, values[0], builder.mul(values[1], cgutils.intp_t(LANES))
+        )
+        start = builder.add(builder.mul(values[3], columns), values[1])
+        in_birds = _addresses(context, builder, birds, values[2], start)
+        for first in range(0, LANES, 2 * CHUNK):
+            rows = [builder.load(in_lanes(i * LANES + first, 2 * CHUNK), align=1) for i in range(CHUNK)]
+            pairs = _transpose_halves(builder, rows)
+            for lane in _BOTH:
+                pair, half = pairs[lane % CHUNK], lane // CHUNK * CHUNK
+                address = in_birds(builder.mul(columns, cgutils.intp_t(first + lane)), CHUNK)
+                builder.store(shuffle(builder, pair, pair, _BOTH[half : half + CHUNK]), address, align=1)
 
-@kernel
-def to_birds(by_lane: Array, by_bird: Array, first_bird: int) -> None:
-    """by_bird[first_bird + lane, slot] = by_lane[slot, lane], for every slot of `by_bird`."""
-    for slot in range(0, by_bird.shape[1], CHUNK):
-        _tile_to_birds(by_bird, by_lane, first_bird, slot)
+    return types.void(lanes, types.intp, birds, types.intp), emit

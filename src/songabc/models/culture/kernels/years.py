@@ -12,25 +12,27 @@ from songabc.models.culture.kernels.lanes import (
     CHUNK,
     LANES,
     Array,
+    Lanes,
     bits,
     convert,
     count_bits,
     largest,
     load,
     load_chunk,
-    lowest_bit,
+    reinterpret,
     store,
     store_chunk,
+    where,
 )
-from songabc.models.culture.kernels.state import NO_SONG, Birds, Births, Lesson, World
-from songabc.models.culture.kernels.transposing import to_birds
+from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Births, Lesson, World
+from songabc.models.culture.kernels.transposing import lanes_to_chunks
 
 _LOG2_E = 1 / math.log(2)
 # For each byte, the positions of its set bits come first.
 _SET_BITS = np.array([sorted(range(8), key=lambda bit: ~byte >> bit & 1) for byte in range(256)], np.uint8)
 
 
-def found(chance: Array, world: World, birds: Birds, births: Births, lesson: Lesson) -> None:
+def found(chance: Array, world: World, birds: Array, births: Births, lesson: Lesson) -> None:
     """Fill every place with a bird whose types are drawn uniformly."""
     for place in range(world.population_size):
         births.places[place] = place
@@ -38,25 +40,24 @@ def found(chance: Array, world: World, birds: Birds, births: Births, lesson: Les
     for first in range(0, world.population_size, LANES):
         sizes = load(births.sizes, first)
         _begin_lesson(lesson, births, first)
-        to_birds(lesson.learned, births.birds.songs, first)
-        store(births.birds.sizes, first, sizes)
         for slot in range(largest(sizes)):
-            _invent(chance, world, births.birds, lesson, first, slot, bits(sizes > slot), np.int64(0))
-    _take_places(chance, world, birds, births, world.population_size)
+            _invent(chance, world, lesson.learners, slot, slot, convert(sizes > slot, np.uint16))
+        _fledge(chance, world, lesson, births, first)
+    _take_places(birds, births, world.population_size)
 
 
 def live(
     rule: Any,
     chance: Array,
     world: World,
-    birds: Birds,
+    birds: Array,
     births: Births,
     lesson: Lesson,
     start: int,
     stop: int,
 ) -> None:
     """Live through the years from `start` up to `stop`."""
-    for year in range(start, stop):
+    for _ in range(start, stop):
         newborn = _die(chance, world, births.places)
         _draw_sizes(chance, world, births, newborn)
         for first in range(0, newborn, LANES):
@@ -64,12 +65,12 @@ def live(
             for turn in range(rule.tutors):
                 store(lesson.tutors, turn, below(chance, world.population_size))
             _learn(rule, chance, world, birds, lesson)
-            to_birds(lesson.learned, births.birds.songs, first)
-            _mutate(chance, world, births.birds, lesson, first, year)
-        _take_places(chance, world, birds, births, newborn)
+            _mutate(chance, world, lesson)
+            _fledge(chance, world, lesson, births, first)
+        _take_places(birds, births, newborn)
 
 
-def _learn(rule: Any, chance: Array, world: World, birds: Birds, lesson: Lesson) -> None:
+def _learn(rule: Any, chance: Array, world: World, birds: Array, lesson: Lesson) -> None:
     """Stands for the `learn` of the rule's class. A function passed as an argument would defeat the cache."""
     raise NotImplementedError
 
@@ -84,7 +85,9 @@ def _die(chance: Array, world: World, places: Array) -> int:
     """List the places of those who die this year, in order, and return their number."""
     deaths = 0
     for first in range(0, world.population_size, LANES):
-        dying = happens(chance, world.mortality) & ((1 << min(world.population_size - first, LANES)) - 1)
+        dying = bits(happens(chance, world.mortality)) & (
+            (1 << min(world.population_size - first, LANES)) - 1
+        )
         for part in range(0, LANES, 8):
             byte = dying >> part & 0xFF
             store_chunk(places, deaths, convert(load_chunk(_SET_BITS, byte), np.uint32) + (first + part))
@@ -122,58 +125,47 @@ def _draw_sizes(chance: Array, world: World, births: Births, newborn: int) -> No
 @kernel
 def _begin_lesson(lesson: Lesson, births: Births, first: int) -> None:
     store(lesson.sizes, 0, load(births.sizes, first))
-    for slot in range(len(lesson.learned)):
-        store(lesson.learned, slot, NO_SONG)
+    for slot in range(FIRST_SONG, len(lesson.learners)):
+        store(lesson.learners, slot, NO_SONG)
 
 
 @kernel
-def _mutate(chance: Array, world: World, young: Birds, lesson: Lesson, first: int, year: int) -> None:
-    """Note how many types each learner got, and let each type mutate."""
-    sizes = convert(0, np.uint16)
-    for slot in range(largest(load(lesson.sizes, 0))):
-        sizes += load(lesson.learned, slot) != NO_SONG
-    store(young.sizes, first, sizes)
-    for slot in range(largest(sizes)):
-        # A bird that sings every possible type has nothing to mutate into.
-        able = bits((sizes > slot) & (sizes < world.possible_types))
-        _invent(chance, world, young, lesson, first, slot, happens(chance, world.mutation_rate) & able, year)
+def _mutate(chance: Array, world: World, lesson: Lesson) -> None:
+    learners, slots = lesson.learners, largest(load(lesson.sizes, 0))
+    for slot in range(slots):
+        mutants = convert(happens(chance, world.mutation_rate), np.uint16)
+        if bits(mutants != 0):
+            mutants = where(load(learners, FIRST_SONG + slot) != NO_SONG, mutants, 0)
+            if slots == world.possible_types:  # who sings every type has nothing to mutate into
+                mutants = where(load(learners, FIRST_SONG + slots - 1) == NO_SONG, mutants, 0)
+            _invent(chance, world, learners, slot, slots, mutants)
 
 
 @kernel
-def _invent(
-    chance: Array,
-    world: World,
-    young: Birds,
-    lesson: Lesson,
-    first: int,
-    slot: int,
-    inventors: int,
-    year: int,
-) -> None:
-    """Each learner with a bit in `inventors` puts into `slot` a type that it does not sing."""
-    while inventors:
-        store(lesson.inventions, 0, below(chance, world.possible_types))
-        waiting = inventors
-        while waiting:
-            learner = lowest_bit(waiting)
-            waiting &= waiting - 1
-            song, known = lesson.inventions[learner], 0
-            for start in range(0, young.songs.shape[1], CHUNK):
-                known |= bits(load_chunk(young.songs, (first + learner, start)) == song)
-            if not known:
-                young.songs[first + learner, slot] = song
-                inventors ^= 1 << learner
+def _invent(chance: Array, world: World, learners: Array, slot: int, slots: int, inventors: Lanes) -> None:
+    """Where `inventors` is not 0, put into `slot` a type that is not among the learner's first `slots`."""
+    while bits(inventors != 0):
+        song = convert(below(chance, world.possible_types), np.uint16) + 1
+        known = convert(0, np.uint16)
+        for other in range(slots):
+            known += load(learners, FIRST_SONG + other) == song
+        is_new = (inventors != 0) & (known == 0)
+        store(learners, FIRST_SONG + slot, where(is_new, song, load(learners, FIRST_SONG + slot)))
+        inventors = where(is_new, 0, inventors)
 
 
 @kernel
-def _take_places(chance: Array, world: World, birds: Birds, births: Births, newborn: int) -> None:
-    """Each newborn gets its appeal as a demonstrator, and replaces a dead bird."""
-    young = births.birds
-    for first in range(0, newborn, LANES):
-        store(young.appeal, first, exp2(normal(chance) * (world.demonstrator_sd * _LOG2_E)))
-    for bird in range(newborn):
-        place = births.places[bird]
-        birds.sizes[place], birds.appeal[place] = young.sizes[bird], young.appeal[bird]
-    for slot in range(0, young.songs.shape[1], CHUNK):
+def _fledge(chance: Array, world: World, lesson: Lesson, births: Births, first: int) -> None:
+    """Each learner gets its appeal as a demonstrator, and joins the year's newborn."""
+    appeal = reinterpret(exp2(normal(chance) * (world.demonstrator_sd * _LOG2_E)), np.uint32)
+    store(lesson.learners, 0, appeal)
+    store(lesson.learners, 1, appeal >> 16)
+    for column in range(0, len(lesson.learners), CHUNK):
+        lanes_to_chunks(lesson.learners, column, births.birds, first)
+
+
+@kernel
+def _take_places(birds: Array, births: Births, newborn: int) -> None:
+    for column in range(0, birds.shape[1], CHUNK):
         for bird in range(newborn):
-            store_chunk(birds.songs, (births.places[bird], slot), load_chunk(young.songs, (bird, slot)))
+            store_chunk(birds, (births.places[bird], column), load_chunk(births.birds, (bird, column)))
