@@ -10,8 +10,13 @@ from songabc.run.driver import Driver, exit_on_user_error
 MARKERS = ".snakemake/songabc"
 OUTPUT = MARKERS + "/{start}/output"
 LOGS = OUTPUT + "/logs/{start}"
-# Lines that Snakemake prints for every job, and that would bury the progress.
-CHATTER = ("Select jobs", "Execute ", "DAG of jobs will be", "Updating checkpoint")
+# What Snakemake prints for every job would bury the progress. --verbose brings it back.
+JOB_EVENTS = ("job_info", "job_started", "job_finished", "progress", "run_info", "resources_info")
+JOB_LINES = ("Select jobs", "DAG of jobs will be", "Updating checkpoint")
+
+
+def is_news(record):
+    return str(getattr(record, "event", "")) not in JOB_EVENTS and not str(record.msg).startswith(JOB_LINES)
 
 
 def chosen_config():
@@ -35,7 +40,8 @@ def work_due(wildcards):
 
 
 if workflow.is_main_process:
-    logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
+    if not (workflow.output_settings.verbose or workflow.output_settings.dryrun):
+        logger.addFilter(is_news)
     with exit_on_user_error():
         driver = Driver(chosen_config(), Path(MARKERS), logger.info)
 

@@ -4,4 +4,4 @@ show-failed-logs: true
 nolock: true
 drop-metadata: true
 scheduler: greedy
-quiet: [rules, host, progress]
+quiet: [host]
