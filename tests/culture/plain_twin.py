@@ -42,10 +42,7 @@ def appeal_of_singers(tutors):
 
 def conformity_weights(tutors, parameters):
     return {
-        song: len(appeals) ** parameters["conformity"]
-        * content(song, parameters)
-        * sum(appeals)
-        / len(appeals)
+        song: len(appeals) ** parameters["conformity"] * content(song, parameters) * sum(appeals) / len(appeals)
         for song, appeals in appeal_of_singers(tutors).items()
     }
 
@@ -55,7 +52,32 @@ def learn_by_conformity(birds, size, parameters, rng):
     return tutors, draw(conformity_weights(tutors, parameters), size, rng)
 
 
-RULES = {"conformity": learn_by_conformity}
+def attrition_weights(first_tutors, second_tutors, parameters):
+    heard = appeal_of_singers(second_tutors)
+    repeats = {song: heard.get(song, []) for song in appeal_of_singers(first_tutors)}
+    first_stage = parameters["first_stage_weight"] * sum(map(len, repeats.values()))
+    return {
+        song: (1 + len(appeals) + first_stage) * content(song, parameters) * (1 + sum(appeals)) / (1 + len(appeals))
+        for song, appeals in repeats.items()
+    }
+
+
+def attrition_steps(types, size, parameters):
+    """How many types are left after each round of drawing."""
+    remembered = min(types, max(nearest(parameters["memory"]), size))
+    return [remembered, *range(remembered - 1, size - 1, -1)]
+
+
+def learn_by_attrition(birds, size, parameters, rng):
+    first = rng.choices(birds, k=nearest(parameters["first_tutors"]))
+    second = rng.choices(birds, k=nearest(parameters["second_tutors"]))
+    weights = attrition_weights(first, second, parameters)
+    for count in attrition_steps(len(weights), size, parameters):
+        weights = {song: weights[song] for song in draw(weights, count, rng)}
+    return first + second, list(weights)
+
+
+RULES = {"conformity": learn_by_conformity, "attrition": learn_by_attrition}
 
 
 def simulate(rule, sizes, parameters, years, seed):
@@ -72,7 +94,7 @@ def simulate(rule, sizes, parameters, years, seed):
     def newborn(place, birds, year):
         tutors, learned = RULES[rule](birds, size_at(place), parameters, rng)
         songs = {song: next(tutor.songs[song] for tutor in tutors if song in tutor.songs) for song in learned}
-        for song in learned:
+        for song in rng.sample(learned, len(learned)):
             if rng.random() < parameters["mutation_rate"] and len(songs) < len(types):
                 while (invented := rng.choice(types)) in songs:
                     pass
@@ -84,8 +106,7 @@ def simulate(rule, sizes, parameters, years, seed):
     birds = [hatch(dict.fromkeys(rng.sample(types, size_at(place)), 0)) for place in places]
     for year in range(years):
         birds = [
-            newborn(place, birds, year) if rng.random() < parameters["mortality"] else birds[place]
-            for place in places
+            newborn(place, birds, year) if rng.random() < parameters["mortality"] else birds[place] for place in places
         ]
     return birds[: len(sizes)]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from songabc.models.culture.kernels import state
 from songabc.models.culture.names import STATISTICS
 from songabc.models.culture.population import Population
 from songabc.models.culture.statistics import population_statistics
@@ -58,6 +59,22 @@ def statistics_in(rows):
 
 
 SPARROWS = sizes_of(read_populations(REFERENCE / "conformity_sample.csv")["A"])
+
+
+# Each way of counting and of drawing, as the two thresholds that force it. The kernels pick by the work.
+PATHS = {
+    "usual": None,
+    "pairs and draws": (10**6, 10**6),
+    "pairs and race": (10**6, 0),
+    "tally and draws": (0, 10**6),
+    "tally and race": (0, 0),
+}
+
+
+def force_path(monkeypatch, path):
+    if PATHS[path]:
+        monkeypatch.setattr(state, "PAIRS_UP_TO", PATHS[path][0])
+        monkeypatch.setattr(state, "DRAWS_UP_TO", PATHS[path][1])
 
 
 def simulate(rule, sizes, parameters, years, key, **options):

@@ -46,9 +46,7 @@ def test_undefined_statistics_are_zero():
 
 def test_labels_order_and_repeats_do_not_matter():
     plain = population_statistics(padded([[0, 1, 2], [1, 2], [2, 3], [0]]))
-    disguised = np.array(
-        [[-1, 90, -1], [5, 2**31 - 1, 5], [2**31 - 1, -1, 17], [17, 90, 2**31 - 1]], np.int32
-    )
+    disguised = np.array([[-1, 90, -1], [5, 2**31 - 1, 5], [2**31 - 1, -1, 17], [17, 90, 2**31 - 1]], np.int32)
     np.testing.assert_allclose(population_statistics(disguised), plain, rtol=0, atol=1e-12)
 
 

@@ -7,10 +7,12 @@ other's code. So each entry point gets a directory named after everything its ma
 import contextlib
 import fcntl
 import hashlib
+import inspect
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -40,42 +42,43 @@ class EntryPoint:
         """`variant` is a class that the function is specialised for; its source file counts as well."""
         self._compiled = numba.njit(**_OPTIONS)(function)
         self._name = function.__name__ + (f"-{variant.__name__}" if variant else "")
-        self._modules = [function.__module__, *([variant.__module__] if variant else [])]
+        self._sources = _digest(Path(inspect.getfile(part)) for part in (function, variant) if part)
+        self._is_ready = False
 
     def __call__(self, *arguments: Any) -> Any:
-        if not self._compiled.signatures:
-            self._prepare(tuple(numba.typeof(argument) for argument in arguments))
+        with _PREPARING:
+            if not self._is_ready:
+                self._prepare(tuple(numba.typeof(argument) for argument in arguments))
         return self._compiled(*arguments)
 
     def _prepare(self, signature: tuple[Any, ...]) -> None:
-        directory = _writable_directory(f"{self._name}-{_fingerprint(self._modules)}")
-        if directory is None:
-            self._compiled.compile(signature)
-            return
-        with _one_at_a_time(directory):
-            usual, _config.CACHE_DIR = _config.CACHE_DIR, str(directory)
-            try:
+        machine = cpu_target.target_context.codegen().magic_tuple()
+        everything = repr((machine, numba.__version__, sys.version, _KERNEL_SOURCES, self._sources))
+        directory = _writable_directory(f"{self._name}-{hashlib.sha256(everything.encode()).hexdigest()[:20]}")
+        with contextlib.ExitStack() as stack:
+            if directory:
+                stack.enter_context(_one_at_a_time(directory))
+                usual, _config.CACHE_DIR = _config.CACHE_DIR, str(directory)
+                stack.callback(setattr, _config, "CACHE_DIR", usual)
                 self._compiled.enable_caching()
-            finally:
-                _config.CACHE_DIR = usual
             self._compiled.compile(signature)
+        self._compiled.disable_compile()
+        self._is_ready = True
 
 
-def _fingerprint(modules: list[str]) -> str:
-    machine = cpu_target.target_context.codegen().magic_tuple()
-    digest = hashlib.sha256(repr((machine, numba.__version__, sys.version)).encode())
-    named = {Path(str(sys.modules[module].__file__)) for module in modules}
-    for source in sorted(named.union(_KERNEL_SOURCES)):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:20]
+def _digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-_KERNEL_SOURCES = [Path(__file__), *Path(__file__).with_name("kernels").glob("*.py")]
+# Read at import, like the kernels themselves: a later edit must not name code compiled from the old text.
+_HERE = Path(__file__)
+_KERNEL_SOURCES = _digest([_HERE, _HERE.with_name("limits.py"), *sorted(_HERE.with_name("kernels").glob("*.py"))])
+_PREPARING = threading.Lock()
 
 
 def _writable_directory(name: str) -> Path | None:
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    roots = [_config.CACHE_DIR, Path(__file__).with_name("__pycache__"), Path(user_cache, "songabc")]
+    roots = [_config.CACHE_DIR, _HERE.with_name("__pycache__"), Path(user_cache, "songabc")]
     for root in filter(None, roots):
         directory = Path(root, name)
         with contextlib.suppress(OSError):

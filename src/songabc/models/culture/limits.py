@@ -3,7 +3,7 @@
 MAX_REPERTOIRE = 250
 
 LIMITS: dict[str, tuple[float, float]] = {
-    "population_size": (2, 200_000),
+    "population_size": (2, 100_000),
     # A type is a 16-bit number.
     "possible_types": (1, 65_000),
     "attractive_share": (0, 1),

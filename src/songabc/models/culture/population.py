@@ -2,20 +2,21 @@
 
 import functools
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from songabc.errors import SongabcError
 from songabc.models.culture.compiling import EntryPoint
+from songabc.models.culture.kernels.attrition import Attrition
 from songabc.models.culture.kernels.chance import odds, seeded
 from songabc.models.culture.kernels.conformity import Conformity
-from songabc.models.culture.kernels.state import FIRST_SONG, Births, Lesson, World, allocate_birds, nearest
+from songabc.models.culture.kernels.state import FIRST_SONG, Births, Lesson, Lineages, World, allocate_birds, nearest
 from songabc.models.culture.kernels.years import found, live
 from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
 
-RULES: dict[str, Any] = {"conformity": Conformity}
+RULES: dict[str, Any] = {"conformity": Conformity, "attrition": Attrition}
 
 _found = EntryPoint(found)
 
@@ -25,14 +26,24 @@ def _live_by(rule: type) -> EntryPoint:
     return EntryPoint(live, variant=rule)
 
 
+class Traditions(NamedTuple):
+    """An element for each type in a sample."""
+
+    types: NDArray[np.int32]
+    singers: NDArray[np.int64]
+    ages: NDArray[np.float64]  # years since the lineage arose, averaged over those singers
+
+
 class Population:
     """Birds that learn by `rule`, from their founding on. The same arguments give the same birds.
 
     `sizes` are the repertoire sizes of the sampled birds, `parameters` holds the parameters and settings by
-    their public names, and `key` is two unsigned 64-bit numbers.
+    their public names, and `key` is two unsigned 64-bit numbers. Tracking ages is slower, but changes no bird.
     """
 
-    def __init__(self, rule: str, sizes: ArrayLike, parameters: Mapping[str, float], key: ArrayLike):
+    def __init__(
+        self, rule: str, sizes: ArrayLike, parameters: Mapping[str, float], key: ArrayLike, *, track_ages: bool = False
+    ):
         if rule not in RULES:
             raise SongabcError(f"There is no learning rule '{rule}'. Choose from: {', '.join(RULES)}.")
         key = np.asarray(key, np.uint64)
@@ -48,21 +59,32 @@ class Population:
         self.birds = allocate_birds(world)
         births, lesson = Births.allocate(world), Lesson.allocate(world, self._rule.tutors)
         self._state = (seeded(key), world, self.birds, births, lesson)
+        self._lineages = Lineages.allocate(world, bool(track_ages))
         _found(*self._state)
 
     def advance(self, years: int) -> None:
         """Live `years` more years. Stopping on the way does not change the birds."""
-        if years < 0 or years != int(years):
+        if years < 0 or not float(years).is_integer():
             raise SongabcError(f"years must be a whole number, 0 or more, not {years}.")
         stop = self.year + int(years)
         _check_limit("years", stop)
-        _live_by(self._rule.__class__)(self._rule, *self._state, self.year, stop)
+        _live_by(self._rule.__class__)(self._rule, *self._state, self._lineages, self.year, stop)
         self.year = stop
 
     def sample(self) -> NDArray[np.int32]:
         """The types of the sampled birds, (birds, largest size), padded with -1. Row i is fixed place i."""
-        songs = self.birds[self._places, FIRST_SONG : FIRST_SONG + self._world.place_sizes[0]]
-        return songs.astype(np.int32) - 1
+        return self._of_sample(self.birds).astype(np.int32) - 1
+
+    def traditions(self) -> Traditions:
+        """The types that the sampled birds sing, and how old each is."""
+        if not self._lineages.are_tracked:
+            raise SongabcError("Ages are known only for a population made with track_ages=True.")
+        songs, origins = self.sample(), self._of_sample(self._lineages.birds)
+        types, which, singers = np.unique(songs[songs >= 0], return_inverse=True, return_counts=True)
+        return Traditions(types, singers, self.year - np.bincount(which, origins[songs >= 0]) / singers)
+
+    def _of_sample(self, table: NDArray[Any]) -> NDArray[Any]:
+        return table[self._places, FIRST_SONG : FIRST_SONG + self._world.place_sizes[0]]
 
 
 class _CheckedParameters(Mapping[str, float]):
@@ -97,9 +119,7 @@ def _checked_sizes(sizes: ArrayLike) -> NDArray[np.int32]:
         raise SongabcError("The simulation needs the repertoire size of at least one sampled bird.")
     wrong = sizes[(sizes < 1) | (sizes > MAX_REPERTOIRE) | (sizes != np.floor(sizes))]
     if len(wrong):
-        raise SongabcError(
-            f"A repertoire has {wrong[0]} types, but the simulator takes 1 to {MAX_REPERTOIRE}."
-        )
+        raise SongabcError(f"A repertoire has {wrong[0]} types, but the simulator takes 1 to {MAX_REPERTOIRE}.")
     return sizes.astype(np.int32)
 
 

@@ -26,15 +26,13 @@ _SQRT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
 def seeded(key: Array) -> Array:
     """The state of eight SFC64 generators, a column each, hashed from all 128 bits of the key."""
     chance = aligned((4, CHUNK), np.uint64)
-    chance.flat[:] = np.random.SeedSequence(key.astype("<u8").view("<u4")).generate_state(
-        chance.size, np.uint64
-    )
+    chance.flat[:] = np.random.SeedSequence(key.astype("<u8").view("<u4")).generate_state(chance.size, np.uint64)
     return chance
 
 
 def odds(probability: float) -> int:
-    """A probability in the form that `happens` takes."""
-    return round(probability * 2**31) - 1
+    """The number that a `ticket` lies below with this probability."""
+    return round(probability * 2**31) - 2**31
 
 
 @kernel
@@ -57,9 +55,9 @@ def random_words(chance: Array) -> Lanes:
 
 
 @kernel
-def happens(chance: Array, chances: int) -> Lanes:
-    """A mask that holds in each lane with the probability given to `odds`."""
-    return reinterpret(random_words(chance) >> 1, np.int32) <= chances
+def ticket(chance: Array) -> Lanes:
+    """Negative whole numbers, to compare with `odds`."""
+    return reinterpret(random_words(chance) | 2**31, np.int32)
 
 
 @kernel

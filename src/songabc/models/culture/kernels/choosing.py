@@ -1,10 +1,13 @@
-"""Drawing types without replacement, each with a chance in proportion to its weight."""
+"""Drawing types without replacement, each with a chance in proportion to its weight.
+
+A few are drawn in turn. Many are drawn by a race: if each option waits an exponential time, with its weight
+as the rate, they finish in the order of successive draws (Efraimidis and Spirakis 2006).
+"""
 
 import numpy as np
 
-from songabc.models.culture.compiling import kernel
+from songabc.models.culture.compiling import kernel, loop
 from songabc.models.culture.kernels.chance import exponential, uniform
-from songabc.models.culture.kernels.counting import merge_repeats
 from songabc.models.culture.kernels.lanes import (
     LANES,
     Array,
@@ -17,34 +20,42 @@ from songabc.models.culture.kernels.lanes import (
     store,
     where,
 )
-from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Lesson, World
+from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Lesson, Options, World
 
 UNATTRACTIVE = 0.05
-_NEVER = 0x7F800000  # the bits of infinity; positive numbers are in the same order as their bits
+NEVER = 0x7F800000  # the bits of infinity; positive numbers are in the same order as their bits
 
 
 @kernel
 def offer(world: World, lesson: Lesson, row: int, songs: Lanes, weights: Lanes) -> None:
-    """Make `songs` a row of options. Their `weights` are multiplied by M, the bias for a type's content."""
+    """Make `songs` a row of options. Their `weights`, 0 for NO_SONG, are multiplied by the content bias M."""
     songs = convert(songs, np.int32)
-    content = where(songs > world.attractive_types, UNATTRACTIVE, 1)
     store(lesson.options.songs, row, songs)
-    store(lesson.options.weights, row, weights * content)
+    store(lesson.options.weights, row, weights * where(songs > world.attractive_types, UNATTRACTIVE, 1))
 
 
 @kernel
 def choose(chance: Array, lesson: Lesson, rows: int) -> None:
-    """Each learner draws its repertoire from `rows` rows of its options, into `lesson.learners`."""
+    """Each learner draws its repertoire from the first `rows` rows of its options."""
     sizes = load(lesson.sizes, 0)
     if largest(sizes) <= lesson.draws_up_to:
         _draw_in_turn(chance, lesson, rows, sizes)
     else:
-        merge_repeats(lesson, rows)
-        settle_for(lesson, race(chance, lesson, rows, sizes))
+        winners = race(chance, lesson.options, rows, sizes)
+        move_up(lesson.options.songs, lesson.options.waits, rows)
+        settle_for(lesson, winners)
+
+
+@kernel
+def settle_for(lesson: Lesson, counts: Lanes) -> None:
+    """Each learner's first `counts` options become its repertoire."""
+    for row in range(largest(counts)):
+        store(lesson.learners, FIRST_SONG + row, where(counts > row, load(lesson.options.songs, row), NO_SONG))
 
 
 @kernel
 def _draw_in_turn(chance: Array, lesson: Lesson, rows: int, sizes: Lanes) -> None:
+    """A type may fill several rows: all lose their weight when one is drawn."""
     songs, weights = lesson.options.songs, lesson.options.weights
     drawn = convert(NO_SONG, np.int32)
     for turn in range(largest(sizes)):
@@ -69,56 +80,45 @@ def _draw_in_turn(chance: Array, lesson: Lesson, rows: int, sizes: Lanes) -> Non
         store(lesson.learners, FIRST_SONG + turn, drawn)
 
 
-@kernel
-def _time_options(chance: Array, lesson: Lesson, rows: int) -> None:
-    """Exponential waits, with the weights as rates, end in the order of successive draws."""
+@loop
+def start_race(chance: Array, weights: Array, waits: Array, rows: int) -> None:
+    """Draw the time, as its bits, that each option waits."""
     for row in range(rows):
-        weight = load(lesson.options.weights, row)
-        wait = reinterpret(exponential(chance) / weight, np.int32)
-        store(lesson.options.waits, row, where(weight > 0, wait, _NEVER))
+        weight = load(weights, row)
+        store(waits, row, where(weight > 0, reinterpret(exponential(chance) / weight, np.int32), NEVER))
 
 
 @kernel
-def race(chance: Array, lesson: Lesson, rows: int, keep: Lanes) -> int:
-    """Draw `keep` options at once, and move them to the first rows. Each type must have one row only.
+def race(chance: Array, options: Options, rows: int, places: Lanes) -> Lanes:
+    """Draw up to `places` options, of which no two may be the same type, and return how many were drawn.
 
-    Returns the number of rows left. The method is that of Efraimidis and Spirakis (2006).
+    `options.waits` is left holding the winners in earlier rows, for `move_up`.
     """
-    _time_options(chance, lesson, rows)
-    finish, options = lesson.options.waits, lesson.options
-    # Bisect for a time by which `keep` have finished. Only a tie, or too few options, leaves room over.
-    early, late = convert(-1, np.int32), convert(_NEVER, np.int32)
-    room = keep
+    waits = options.waits
+    start_race(chance, options.weights, waits, rows)
+    # Bisect for a time by which the places are filled. Only a tie, or too few options, leaves room over.
+    early, late, room = convert(-1, np.int32), convert(NEVER, np.int32), places
     while bits((room > 0) & (late - early > 1)):
         middle = early + ((late - early) >> 1)
         finished = convert(0, np.int32)
         for row in range(rows):
-            finished += load(finish, row) <= middle
-        fits = finished <= keep
+            finished += load(waits, row) <= middle
+        fits = finished <= places
         early, late = where(fits, middle, early), where(fits, late, middle)
-        room = where(fits, keep - finished, room)
-    kept = convert(0, np.int32)
+        room = where(fits, places - finished, room)
+    room = where(late < NEVER, room, 0)
+    winners = convert(0, np.int32)
     for row in range(rows):
-        time = load(finish, row)
-        tied = (time == late) & (time < _NEVER) & (room > 0)
-        room -= tied
-        store(finish, row, kept)
-        kept += (time <= early) | tied
-    for row in range(rows):
-        for learner in range(LANES):
-            # An option that lost is overwritten by the next, or lies beyond those kept.
-            to = np.uint32(finish[row, learner])
-            options.songs[to, learner] = options.songs[row, learner]
-            options.weights[to, learner] = options.weights[row, learner]
-    rows = largest(kept)
-    for row in range(rows):
-        store(options.weights, row, where(kept > row, load(options.weights, row), 0))
-    return rows
+        wait = load(waits, row)
+        store(waits, row, winners)
+        winners += wait <= where(room > 0, late, early)
+        room -= wait == late
+    return winners
 
 
-@kernel
-def settle_for(lesson: Lesson, rows: int) -> None:
-    """The options that are left, all in the first rows, become the repertoire."""
+@loop
+def move_up(values: Array, winners_before: Array, rows: int) -> None:
+    """Bring a race's winners to the first rows. A loser is overwritten by the next, or lies beyond them."""
     for row in range(rows):
-        is_left = load(lesson.options.weights, row) > 0
-        store(lesson.learners, FIRST_SONG + row, where(is_left, load(lesson.options.songs, row), NO_SONG))
+        for lane in range(LANES):
+            values[np.uint32(winners_before[row, lane]), lane] = values[row, lane]

@@ -31,7 +31,7 @@ class Conformity(NamedTuple):
     def learn(rule: "Conformity", chance: Array, world: World, birds: Array, lesson: Lesson) -> None:
         heard = lesson.heard
         rows = hear(world, birds, lesson, 0, rule.tutors, 0)
-        count_singers(lesson, rows)
+        rows = count_singers(lesson, rows)
         for row in range(rows):
             songs = load(heard.songs, row)
             singers = where(songs == NO_SONG, 0, load(heard.singers, row))

@@ -1,24 +1,27 @@
 """Counting who sang what.
 
 With few syllables all pairs are compared: that is quadratic, but every learner does it at once. With many,
-each goes through a table of the possible types, which is linear.
+each goes through a tally of the possible types, which is linear.
 """
 
 import numpy as np
 
-from songabc.models.culture.compiling import kernel, loop
-from songabc.models.culture.kernels.lanes import CHUNK, LANES, Array, convert, load, store
+from songabc.models.culture.compiling import kernel
+from songabc.models.culture.kernels.lanes import convert, largest, load, store, where
 from songabc.models.culture.kernels.state import NO_SONG, Heard, Lesson
+from songabc.models.culture.kernels.tallying import store_appeal, tally
 
 
 @kernel
-def count_singers(lesson: Lesson, rows: int) -> None:
-    """For each syllable heard, how many tutors sang its type."""
-    heard = lesson.heard
-    if rows <= lesson.pairs_up_to:
-        _compare_pairs(heard, rows)
-    else:
-        _count_in_table(heard.songs, heard.singers, lesson.counts, rows)
+def count_singers(lesson: Lesson, rows: int) -> int:
+    """For each syllable heard, how many tutors sang its type. Returns the number of rows.
+
+    The syllables of a type may be merged into one, which then has the appeal of all its singers.
+    """
+    if rows > lesson.pairs_up_to or largest(load(lesson.sizes, 0)) > lesson.draws_up_to:
+        return tally(lesson.heard, lesson.tallies, 0, rows)
+    _compare_pairs(lesson.heard, rows)
+    return rows
 
 
 @kernel
@@ -38,45 +41,34 @@ def _compare_pairs(heard: Heard, rows: int) -> None:
 
 
 @kernel
-def _entry(songs: Array, row: int, first: int, lane: int) -> int:
-    """Where a table holds the type in a row and lane. A chunk of learners takes turns, so that none waits."""
-    return np.int64(np.uint16(songs[row, np.uint64(first + lane)])) * CHUNK + lane
+def count_repeats(lesson: Lesson, memorised: int, rows: int) -> int:
+    """Leave one row for each type of the first `memorised` rows, with its singers in the later rows.
 
-
-@loop
-def _count_in_table(songs: Array, singers: Array, counts: Array, rows: int) -> None:
-    """Each chunk of learners counts in one byte of the entries: adding to a whole word is twice as fast."""
-    for first in range(0, LANES, CHUNK):
-        for row in range(rows):
-            for lane in range(CHUNK):
-                counts[_entry(songs, row, first, lane)] += 1 << first
-        for row in range(rows):
-            for lane in range(CHUNK):
-                singers[row, np.uint64(first + lane)] = counts[_entry(songs, row, first, lane)] >> first
-    if len(counts) < LANES * CHUNK * rows:
-        for start in range(0, len(counts), LANES):
-            store(counts, start, 0)
-    else:
-        for first in range(0, LANES, CHUNK):
-            for row in range(rows):
-                for lane in range(CHUNK):
-                    counts[_entry(songs, row, first, lane)] = 0
+    Its appeal is theirs, summed. Returns the number of rows, among which may be some with NO_SONG.
+    """
+    if 2 * memorised * rows > lesson.pairs_up_to**2:
+        return tally(lesson.heard, lesson.tallies, memorised, rows)
+    _compare_with_later(lesson.heard, memorised, rows)
+    return memorised
 
 
 @kernel
-def merge_repeats(lesson: Lesson, rows: int) -> None:
-    """Give the first option of each type the weight of all, and the others none."""
-    for first in range(0, LANES, CHUNK):
-        _merge_in_table(lesson.options.songs, lesson.options.weights, lesson.sums, first, rows)
-
-
-@loop
-def _merge_in_table(songs: Array, weights: Array, sums: Array, first: int, rows: int) -> None:
-    for row in range(rows):
-        for lane in range(CHUNK):
-            sums[_entry(songs, row, first, lane)] += weights[row, np.uint64(first + lane)]
-    for row in range(rows):
-        for lane in range(CHUNK):
-            at = _entry(songs, row, first, lane)
-            weights[row, np.uint64(first + lane)] = sums[at]
-            sums[at] = 0
+def _compare_with_later(heard: Heard, memorised: int, rows: int) -> None:
+    heard.turns[rows] = len(heard.tutors)  # ends the last turn
+    for row in range(memorised):
+        song, earlier_singers = load(heard.songs, row), convert(0, np.uint16)
+        for earlier in range(row):
+            earlier_singers += load(heard.songs, earlier) == song
+        song = where(earlier_singers == 0, song, NO_SONG)
+        singers, appeal = convert(0, np.uint16), convert(0, np.float32)
+        later = memorised
+        while later < rows:
+            turn, sung = heard.turns[np.uint64(later)], convert(0, np.uint16)
+            while heard.turns[np.uint64(later)] == turn:
+                sung += load(heard.songs, later) == song
+                later += 1
+            singers += sung
+            appeal += load(heard.appeal, turn) * convert(sung, np.float32)
+        store(heard.songs, row, song)
+        store(heard.singers, row, where(song == NO_SONG, 0, singers))
+        store_appeal(heard, row, appeal)

@@ -44,9 +44,7 @@ class _VectorModel(models.PrimitiveModel):
 
 def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     """Emit the vector of the numbered elements of `first` followed by `second`."""
-    return builder.shuffle_vector(
-        first, second, ir.Constant(ir.VectorType(cgutils.int32_t, len(picks)), picks)
-    )
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(cgutils.int32_t, len(picks)), picks))
 
 
 def _as_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
@@ -77,9 +75,7 @@ def _define(operations: list[Any], emit: Callable[..., Any], *, compares: bool =
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _first_vector(*signature.args)
-        operands = (
-            _as_vector(context, builder, *pair, vector) for pair in zip(values, signature.args, strict=True)
-        )
+        operands = (_as_vector(context, builder, *pair, vector) for pair in zip(values, signature.args, strict=True))
         return emit(builder, vector.dtype, *operands)
 
     for operation in operations:
@@ -122,9 +118,7 @@ def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
     element = value.type.element
     suffix = f"v{value.type.count}{element.intrinsic_name}"
     function_type = ir.FunctionType(result, [value.type])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, function_type, f"{name}.{suffix}"), [value]
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, f"{name}.{suffix}"), [value])
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
@@ -187,9 +181,7 @@ def convert(typing: Any, value: Any, dtype: Any) -> Any:
 def reinterpret(typing: Any, value: Any, dtype: Any) -> Any:
     """The same bits, read as `dtype`."""
     vector = Vector(dtype.instance_type, value.count * value.dtype.bitwidth // dtype.instance_type.bitwidth)
-    return _operation(
-        vector, (value, dtype), lambda c, b, given, _: b.bitcast(given, c.get_value_type(vector))
-    )
+    return _operation(vector, (value, dtype), lambda c, b, given, _: b.bitcast(given, c.get_value_type(vector)))
 
 
 @intrinsic
@@ -223,9 +215,7 @@ def largest(typing: Any, value: Any) -> Any:
     name = "llvm.vector.reduce." + ("smax" if value.dtype.signed else "umax")
 
     def emit(context: Any, builder: Any, given: Any) -> Any:
-        return context.cast(
-            builder, _call(builder, name, given.type.element, given), value.dtype, types.int64
-        )
+        return context.cast(builder, _call(builder, name, given.type.element, given), value.dtype, types.int64)
 
     return _operation(types.int64, (value,), emit)
 
@@ -234,9 +224,7 @@ def largest(typing: Any, value: Any) -> Any:
 def bits(typing: Any, mask: Any) -> Any:
     """A mask as a whole number, with lane 0 in the lowest bit."""
     packed = ir.IntType(mask.count)
-    return _operation(
-        types.int64, (mask,), lambda c, b, given: b.zext(b.bitcast(given, packed), ir.IntType(64))
-    )
+    return _operation(types.int64, (mask,), lambda c, b, given: b.zext(b.bitcast(given, packed), ir.IntType(64)))
 
 
 @intrinsic

@@ -63,13 +63,9 @@ def _deal(typing: Any, indices: Any) -> Any:
 def _assemble(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
     def zip_halves(builder: Any, left: Any, right: Any, width: int) -> list[Any]:
         count = LANES * 8 // width
-        left, right = (
-            builder.bitcast(part, ir.VectorType(ir.IntType(width), count)) for part in (left, right)
-        )
+        left, right = (builder.bitcast(part, ir.VectorType(ir.IntType(width), count)) for part in (left, right))
         quarter = count // 4
-        picks = [
-            half + i + other for half in (0, 2 * quarter) for i in range(quarter) for other in (0, count)
-        ]
+        picks = [half + i + other for half in (0, 2 * quarter) for i in range(quarter) for other in (0, count)]
         return [shuffle(builder, left, right, [pick + start for pick in picks]) for start in (0, quarter)]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -11,9 +11,12 @@ from songabc.models.culture.kernels.lanes import CHUNK, LANES, Array, aligned
 FIRST_SONG = 2
 NO_SONG = 0  # types are numbered from 1
 
+MUTATED = 0  # the ticket of a type that has; no ticket is drawn with this number
+TALLIED_TOGETHER = 4  # learners
+
 # Where the method that is linear in the work overtakes the one that is simpler in lanes.
-PAIRS_UP_TO = 80  # rows of syllables heard
-DRAWS_UP_TO = 16  # types to choose
+PAIRS_UP_TO = 96  # rows of syllables heard
+DRAWS_UP_TO = 20  # types to choose
 
 
 def nearest(value: float) -> int:
@@ -60,6 +63,21 @@ class Births(NamedTuple):
         return cls(allocate_birds(world), aligned(room, np.uint32), aligned(room, np.int32), class_ends)
 
 
+class Lineages(NamedTuple):
+    """The year in which each syllable's lineage arose."""
+
+    are_tracked: bool  # if not, the arrays are empty
+    birds: Array  # laid out like the birds themselves
+    newborn: Array
+    by_type: Array  # as one learner heard them
+
+    @classmethod
+    def allocate(cls, world: World, tracked: bool) -> "Lineages":
+        shape = (round_up(world.population_size, LANES) * tracked, world.columns())
+        by_type = np.zeros((world.possible_types + 1) * tracked, np.int32)
+        return cls(tracked, np.zeros(shape, np.int32), np.zeros(shape, np.int32), by_type)
+
+
 class Heard(NamedTuple):
     """The syllables that the learners heard. All of a row come from the tutors of one turn."""
 
@@ -76,10 +94,23 @@ class Heard(NamedTuple):
             songs=aligned((rows, LANES), np.uint16),
             singers=aligned((rows, LANES), np.uint16),
             turns=aligned(rows, np.uint32),
-            appeal=aligned((turns, LANES), np.float32),
+            appeal=aligned((turns + rows, LANES), np.float32),
             tutors=aligned((turns, LANES), np.uint32),
             chunks=aligned((turns * CHUNK, LANES), np.uint16),
         )
+
+
+class Tallies(NamedTuple):
+    """Tables of the possible types, for a few learners at a time."""
+
+    entries: Array  # for each type and learner; blank between uses
+    listed: Array  # the distinct types that they heard, in a part for each
+    collected: Array  # (rows, lanes): the entries of those types; blank between uses
+
+    @classmethod
+    def allocate(cls, world: World, rows: int) -> "Tallies":
+        entries = aligned((world.possible_types + 1) * TALLIED_TOGETHER, np.uint64)
+        return cls(entries, aligned(rows * TALLIED_TOGETHER, np.uint32), aligned((rows, LANES), np.uint64))
 
 
 class Options(NamedTuple):
@@ -102,23 +133,22 @@ class Lesson(NamedTuple):
     heard: Heard
     options: Options
     learners: Array  # (columns, lanes): the birds that they become
-    counts: Array  # for each possible type and each learner in a chunk; all 0 between uses
-    sums: Array  # likewise
+    tickets: Array  # (largest size, lanes): which of their types mutate
+    tallies: Tallies
     pairs_up_to: int
     draws_up_to: int
 
     @classmethod
     def allocate(cls, world: World, tutors: int) -> "Lesson":
         rows = tutors * int(world.place_sizes[0]) + CHUNK
-        table = round_up((world.possible_types + 1) * CHUNK, LANES)
         return cls(
             tutors=aligned((tutors, LANES), np.int32),
             sizes=aligned(LANES, np.int32),
             heard=Heard.allocate(rows, tutors),
             options=Options.allocate(rows),
             learners=aligned((world.columns(), LANES), np.uint16),
-            counts=aligned(table, np.uint32),
-            sums=aligned(table, np.float32),
+            tickets=aligned((world.place_sizes[0], LANES), np.int32),
+            tallies=Tallies.allocate(world, rows),
             pairs_up_to=PAIRS_UP_TO,
             draws_up_to=DRAWS_UP_TO,
         )

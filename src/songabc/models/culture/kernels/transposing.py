@@ -24,9 +24,7 @@ def _transpose_halves(builder: Any, vectors: list[Any]) -> list[Any]:
     ]
     for _ in range(CHUNK.bit_length() - 1):
         vectors = [
-            shuffle(builder, vectors[i], vectors[i + half], picks)
-            for i in range(half)
-            for picks in interleavings
+            shuffle(builder, vectors[i], vectors[i + half], picks) for i in range(half) for picks in interleavings
         ]
     return vectors
 
@@ -38,17 +36,13 @@ def _addresses(context: Any, builder: Any, array_type: Any, array: Any, start: A
     def address(offset: Any, count: int) -> Any:
         pointer = builder.gep(first, [cgutils.intp_t(offset) if isinstance(offset, int) else offset])
         element = context.get_value_type(array_type.dtype)
-        return builder.bitcast(
-            pointer, (ir.VectorType(element, count) if count > 1 else element).as_pointer()
-        )
+        return builder.bitcast(pointer, (ir.VectorType(element, count) if count > 1 else element).as_pointer())
 
     return address
 
 
 @intrinsic
-def chunks_to_lanes(
-    typing: Any, birds: Any, column: Any, starts: Any, turn: Any, lanes: Any, row: Any
-) -> Any:
+def chunks_to_lanes(typing: Any, birds: Any, column: Any, starts: Any, turn: Any, lanes: Any, row: Any) -> Any:
     """lanes[row + i, lane] = birds.flat[starts[turn, lane] + column + i], for each i in a chunk."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -62,9 +56,7 @@ def chunks_to_lanes(
             return builder.load(in_birds(start, CHUNK), align=1)
 
         for first in range(0, LANES, 2 * CHUNK):
-            pairs = [
-                shuffle(builder, chunk(first + i), chunk(first + i + CHUNK), _BOTH) for i in range(CHUNK)
-            ]
+            pairs = [shuffle(builder, chunk(first + i), chunk(first + i + CHUNK), _BOTH) for i in range(CHUNK)]
             for i, vector in enumerate(_transpose_halves(builder, pairs)):
                 builder.store(vector, in_lanes(i * LANES + first, 2 * CHUNK), align=1)
 
@@ -77,9 +69,7 @@ def lanes_to_chunks(typing: Any, lanes: Any, column: Any, birds: Any, first_bird
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         columns = builder.extract_value(context.make_array(birds)(context, builder, values[2]).shape, 1)
-        in_lanes = _addresses(
-            context, builder, lanes, values[0], builder.mul(values[1], cgutils.intp_t(LANES))
-        )
+        in_lanes = _addresses(context, builder, lanes, values[0], builder.mul(values[1], cgutils.intp_t(LANES)))
         start = builder.add(builder.mul(values[3], columns), values[1])
         in_birds = _addresses(context, builder, birds, values[2], start)
         for first in range(0, LANES, 2 * CHUNK):

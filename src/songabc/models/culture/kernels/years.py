@@ -7,12 +7,11 @@ import numpy as np
 from numba.extending import overload
 
 from songabc.models.culture.compiling import INLINED, kernel
-from songabc.models.culture.kernels.chance import below, exp2, happens, normal
+from songabc.models.culture.kernels.chance import below, exp2, normal, ticket
 from songabc.models.culture.kernels.lanes import (
     CHUNK,
     LANES,
     Array,
-    Lanes,
     bits,
     convert,
     count_bits,
@@ -22,9 +21,10 @@ from songabc.models.culture.kernels.lanes import (
     reinterpret,
     store,
     store_chunk,
-    where,
 )
-from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Births, Lesson, World
+from songabc.models.culture.kernels.lineages import begin_lineages, carry_lineages, inherit
+from songabc.models.culture.kernels.mutating import invent, mutate
+from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Births, Lesson, Lineages, World
 from songabc.models.culture.kernels.transposing import lanes_to_chunks
 
 _LOG2_E = 1 / math.log(2)
@@ -41,7 +41,8 @@ def found(chance: Array, world: World, birds: Array, births: Births, lesson: Les
         sizes = load(births.sizes, first)
         _begin_lesson(lesson, births, first)
         for slot in range(largest(sizes)):
-            _invent(chance, world, lesson.learners, slot, slot, convert(sizes > slot, np.uint16))
+            song = invent(chance, world, lesson.learners, slot, convert(sizes > slot, np.uint16))
+            store(lesson.learners, FIRST_SONG + slot, song)
         _fledge(chance, world, lesson, births, first)
     _take_places(birds, births, world.population_size)
 
@@ -53,11 +54,12 @@ def live(
     birds: Array,
     births: Births,
     lesson: Lesson,
+    lineages: Lineages,
     start: int,
     stop: int,
 ) -> None:
     """Live through the years from `start` up to `stop`."""
-    for _ in range(start, stop):
+    for year in range(start, stop):
         newborn = _die(chance, world, births.places)
         _draw_sizes(chance, world, births, newborn)
         for first in range(0, newborn, LANES):
@@ -65,14 +67,20 @@ def live(
             for turn in range(rule.tutors):
                 store(lesson.tutors, turn, below(chance, world.population_size))
             _learn(rule, chance, world, birds, lesson)
-            _mutate(chance, world, lesson)
+            if lineages.are_tracked:
+                inherit(lineages, birds, lesson.tutors, lesson.learners, first)
+            mutate(chance, world, lesson)
+            if lineages.are_tracked:
+                begin_lineages(lineages, lesson.tickets, first, year)
             _fledge(chance, world, lesson, births, first)
         _take_places(birds, births, newborn)
+        if lineages.are_tracked:
+            carry_lineages(lineages, births.places, newborn)
 
 
 def _learn(rule: Any, chance: Array, world: World, birds: Array, lesson: Lesson) -> None:
-    """Stands for the `learn` of the rule's class. A function passed as an argument would defeat the cache."""
-    raise NotImplementedError
+    """Found through the rule's class, since a function passed as an argument would defeat the cache."""
+    rule.learn(rule, chance, world, birds, lesson)
 
 
 @overload(_learn, jit_options=INLINED, strict=False)
@@ -85,9 +93,7 @@ def _die(chance: Array, world: World, places: Array) -> int:
     """List the places of those who die this year, in order, and return their number."""
     deaths = 0
     for first in range(0, world.population_size, LANES):
-        dying = bits(happens(chance, world.mortality)) & (
-            (1 << min(world.population_size - first, LANES)) - 1
-        )
+        dying = bits(ticket(chance) < world.mortality) & ((1 << min(world.population_size - first, LANES)) - 1)
         for part in range(0, LANES, 8):
             byte = dying >> part & 0xFF
             store_chunk(places, deaths, convert(load_chunk(_SET_BITS, byte), np.uint32) + (first + part))
@@ -127,31 +133,6 @@ def _begin_lesson(lesson: Lesson, births: Births, first: int) -> None:
     store(lesson.sizes, 0, load(births.sizes, first))
     for slot in range(FIRST_SONG, len(lesson.learners)):
         store(lesson.learners, slot, NO_SONG)
-
-
-@kernel
-def _mutate(chance: Array, world: World, lesson: Lesson) -> None:
-    learners, slots = lesson.learners, largest(load(lesson.sizes, 0))
-    for slot in range(slots):
-        mutants = convert(happens(chance, world.mutation_rate), np.uint16)
-        if bits(mutants != 0):
-            mutants = where(load(learners, FIRST_SONG + slot) != NO_SONG, mutants, 0)
-            if slots == world.possible_types:  # who sings every type has nothing to mutate into
-                mutants = where(load(learners, FIRST_SONG + slots - 1) == NO_SONG, mutants, 0)
-            _invent(chance, world, learners, slot, slots, mutants)
-
-
-@kernel
-def _invent(chance: Array, world: World, learners: Array, slot: int, slots: int, inventors: Lanes) -> None:
-    """Where `inventors` is not 0, put into `slot` a type that is not among the learner's first `slots`."""
-    while bits(inventors != 0):
-        song = convert(below(chance, world.possible_types), np.uint16) + 1
-        known = convert(0, np.uint16)
-        for other in range(slots):
-            known += load(learners, FIRST_SONG + other) == song
-        is_new = (inventors != 0) & (known == 0)
-        store(learners, FIRST_SONG + slot, where(is_new, song, load(learners, FIRST_SONG + slot)))
-        inventors = where(is_new, 0, inventors)
 
 
 @kernel
