@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
-FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+# Apostrophes of the label's own are passed over, so that `unprotected` gives back exactly what was written.
+FORMULA = re.compile(r"'*(?:[\t\r]| *[=@]| *[+-](?!(?:\d+\.?\d*|\.\d+)?\Z))")
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -13,6 +14,11 @@ def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[Any]]
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_as_text, header))
     writer.writerows(map(_as_text, row) for row in rows)
+
+
+def unprotected(text: str) -> str:
+    """A label without the apostrophe that `write_csv` gave it."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
 def _as_text(cell: Any) -> Any:

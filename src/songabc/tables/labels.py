@@ -1,0 +1,27 @@
+"""Text cells as labels and as column names."""
+
+import re
+import unicodedata
+
+from songabc.tables.writing import unprotected
+
+SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"})
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060]")
+_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+def label(cell: str) -> str:
+    """The cell as its author sees it: padding, kinds of space and ways to store an accent make no difference."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    return unprotected(" ".join(cell.split()))
+
+
+def folded(text: str) -> str:
+    """Equal for labels that may be one label, carelessly typed."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
+def name_key(text: str) -> str:
+    """Equal for `Song type`, `song_type` and R's `Song.Type`."""
+    return _PUNCTUATION.sub("", folded(text))
