@@ -80,13 +80,13 @@ def filled(row: Row) -> bool:
 def _splits(path: Path, data: bytes) -> list[Grid]:
     fitting = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     match = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None:
+        raise SongabcError(f"{path} is not a workbook, nor text in a known encoding. Save it as CSV UTF-8.")
     # Files that were joined end to end have byte-order marks inside.
     text = str(match).replace("\ufeff", "")
-    if match is None or "\0" in text:
-        cause = (
-            "an unknown encoding" if match is None else f"a NUL in line {text.count(chr(10), 0, text.find(chr(0))) + 1}"
-        )
-        raise SongabcError(f"{path} is neither a workbook nor plain text: it has {cause}. Save it as CSV UTF-8.")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise SongabcError(f"{path} is not plain text: line {line} has a NUL character. Save it as CSV UTF-8.")
     if match.encoding == "cp1252":
         note(f"{path} was read as Western Windows text. If its labels look wrong, save it as CSV UTF-8.")
     # R's write.table separates by spaces. They count only in the absence of the others, or any title would be a header.
@@ -147,7 +147,7 @@ def _sheets(path: Path, data: bytes) -> list[Grid]:
     try:
         book = load_workbook(io.BytesIO(data))
         return [
-            _Sheet(f"{path}, sheet {about.name!r}", book.get_sheet_by_name(about.name))
+            _Sheet(f"{path}, sheet {about.name!r}", book.get_sheet_by_name(about.name, load_merged_cells=False))
             for about in book.sheets_metadata
             if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
         ]

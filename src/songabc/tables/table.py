@@ -72,9 +72,8 @@ class Table:
         return at
 
     def lacks(self, column: Column) -> SongabcError:
-        others = ", ".join((*column.synonyms, *column.loose)[:4])
         return SongabcError(
-            f"{self.where()}: there is no column named {column.name!r}{f' (or {others})' if others else ''}. "
+            f"{self.where()}: there is no column named {column.name!r}, or by a synonym. "
             f"The header is: {shorten(', '.join(self.header), 200)}."
         )
 
