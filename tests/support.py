@@ -7,11 +7,15 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from scipy import stats
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 TOYS = ROOT / "tests" / "models" / "toys.py"
 EXAMPLE_TABLE = ROOT / "examples" / "simulated_repertoires.csv"
+KS_LIMIT = 1.95  # a right sample exceeds it once in 1000
+NOISE = 0.5  # of the toy normal_mean
+TOY_PRIOR = stats.uniform(-5, 10)
 
 
 def toy_config(folder, function="normal_mean", observed=(1.0,), **changes):
@@ -78,6 +82,14 @@ def assert_same_results(first, second):
 
 
 def ks_score(values, weights, cdf):
-    """The largest gap between distribution functions, scaled so that 1.95 is exceeded once in 1000."""
+    """The largest gap between distribution functions, scaled by the effective sample size."""
     order = np.argsort(values)
     return np.abs(np.cumsum(weights[order]) - cdf(values[order])).max() / np.sqrt(np.square(weights).sum())
+
+
+def abc_posterior_cdf(observed, epsilon, prior=TOY_PRIOR):
+    """Exact, for the toy normal_mean at this threshold."""
+    grid = np.linspace(*prior.ppf([1e-9, 1 - 1e-9]), 200_001)
+    accepted = stats.norm.cdf(observed + epsilon, grid, NOISE) - stats.norm.cdf(observed - epsilon, grid, NOISE)
+    cumulative = np.cumsum(prior.pdf(grid) * accepted)
+    return lambda values: np.interp(values, grid, cumulative / cumulative[-1])

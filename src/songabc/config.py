@@ -1,5 +1,6 @@
 """A study's config: its keys, their defaults and their checks."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from itertools import pairwise
@@ -11,9 +12,9 @@ import yaml
 from songabc import checks
 from songabc.errors import SongabcError
 from songabc.inference.priors import parse_prior
-from songabc.inference.schedule import Goal
 
-SAMPLERS = ("paper",)
+SAMPLERS = ("guided", "paper")
+ADJUSTMENTS = ("none", "local_linear")
 MIN_PILOT = 20
 
 
@@ -24,26 +25,22 @@ class Config:
     data: str
     populations: tuple[str, ...] | None
     model: str
+    command: tuple[str, ...] | None
     output: str
     seed: int
-    particles: int
+    particles: int | None
     epsilon: tuple[float, ...] | float | None
     max_simulations: int | None
     min_acceptance: float | None
     sampler: str
     projection: str | None
+    adjustment: str
     pilot: int | None
     priors: dict[str, Any]
     settings: dict[str, Any]
     truth: dict[str, float]
     batches: int
     ranks: int | None
-
-    @property
-    def goal(self) -> Goal:
-        # A threshold that the user asked for deserves more patience than one that the run chose.
-        min_acceptance = self.min_acceptance or (0.02 if self.epsilon is None else 1e-4)
-        return Goal(self.particles, self.epsilon, self.max_simulations, min_acceptance)
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -78,15 +75,17 @@ def parse_config(written: Mapping[str, Any]) -> Config:
     return Config(
         data=data,
         populations=_populations(given.get("populations")),
-        model=absolute_model(given.get("model", "conformity")),
+        model=absolute_model(given.get("model", "command" if "command" in given else "conformity")),
+        command=_command(given),
         output=absolute_path(given.get("output", f"results/{Path(data).stem}"), "output"),
         seed=checks.whole_number(given.get("seed", 1), "seed", 0, 2**53 - 1),
-        particles=count("particles", 10, 1_000_000) or 1000,
+        particles=count("particles", 10, 1_000_000),
         epsilon=_epsilon(given.get("epsilon")),
         max_simulations=count("max_simulations", 1, 10**12),
         min_acceptance=min_acceptance,
         sampler=checks.known(given.get("sampler", SAMPLERS[0]), SAMPLERS, "sampler"),
         projection=given.get("projection"),
+        adjustment=checks.known(given.get("adjustment", "none"), ADJUSTMENTS, "adjustment"),
         pilot=count("pilot", MIN_PILOT, 1_000_000),
         priors={name: parse_prior(prior, name).as_config() for name, prior in pairs("priors").items()},
         settings=pairs("settings"),
@@ -106,6 +105,21 @@ def absolute_model(written: Any) -> str:
     """A built-in model's name as it is, or `FILE.py:NAME` with an absolute path."""
     path, _, name = str(written).rpartition(":")
     return f"{absolute_path(path, 'model')}:{name}" if path.endswith(".py") else str(written)
+
+
+def _command(given: Mapping[str, Any]) -> tuple[str, ...] | None:
+    if "command" not in given:
+        return None
+    if given.get("model", "command") != "command":
+        raise SongabcError("Give either `model` or `command`, not both.")
+    written = given["command"]
+    try:
+        words = shlex.split(written) if isinstance(written, str) else list(written)
+    except (ValueError, TypeError) as error:
+        raise SongabcError(f"Cannot split the command {written!r} into words: {error}.") from None
+    if not words or any(isinstance(word, Mapping | list) for word in words):
+        raise SongabcError(f"command must be one line, or a list of words with each '{{name}}' in quotes: {written!r}.")
+    return tuple(map(str, words))
 
 
 def _populations(written: Any) -> tuple[str, ...] | None:

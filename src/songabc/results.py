@@ -11,7 +11,8 @@ import numpy as np
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
-from songabc.inference.priors import natural_values
+from songabc.inference.priors import discrete_columns, natural_values
+from songabc.inference.smoothing import smoothed_draws
 from songabc.inference.weights import weighted_quantile
 from songabc.store.layout import Layout
 from songabc.store.posterior import Posterior, read_posterior
@@ -71,11 +72,11 @@ class Results:
         return weighted_quantile(self.values, self.weights, [0.5, 0.025, 0.975])
 
     def smoothed_values(self, count: int) -> Floats:
-        from songabc.inference.smoothing import smoothed_draws  # SciPy is slow to import
-
         header = self.posterior.header
         rng = generator(header.identity["seed"], Purpose.DRAWS)
-        quantiles = smoothed_draws(self.posterior.particles.records["quantiles"], self.weights, count, rng)
+        quantiles = smoothed_draws(
+            self.posterior.particles.records["quantiles"], self.weights, discrete_columns(header.priors), count, rng
+        )
         return natural_values(header.priors, quantiles)
 
 

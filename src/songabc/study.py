@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,13 +17,17 @@ from songabc.arrays import Floats
 from songabc.config import MIN_PILOT, Config
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior, is_free, parse_prior
+from songabc.inference.rounds import Goal
+from songabc.inference.scouting import scout_size
 from songabc.models.loading import load_model, source_file
 from songabc.models.protocol import Inputs, Model, Parameter
 from songabc.store.hdf5 import Header
 from songabc.store.layout import Layout
 
 PAPER_PILOT = 2400
-LEARNED_PROJECTIONS = ("pls",)
+PAPER_PARTICLES = 1000
+SIMULATIONS_PER_PARTICLE = 50
+LEARNED_PROJECTIONS = ("auto", "pls")
 RESERVED_NAMES = ("weight", "chain", "draw", "population")  # columns and dimensions of the results
 
 
@@ -43,34 +48,69 @@ class Study:
         return [parameter for parameter in self.parameters if not self.priors[parameter.column].is_fixed]
 
     @property
+    def is_guided(self) -> bool:
+        return self.config.sampler == "guided"
+
+    @property
+    def learns_projection(self) -> bool:
+        return self.projection in LEARNED_PROJECTIONS
+
+    @property
+    def goal(self) -> Goal:
+        config, budget = self.config, self.config.max_simulations
+        if config.epsilon is not None:
+            min_acceptance = 1e-4 if isinstance(config.epsilon, tuple) else 1e-3
+        elif self.is_guided:
+            min_acceptance = 1e-3 if budget else 0.1  # a budget is there to be spent
+        else:
+            min_acceptance = 0.02
+        # Where a budget sets the threshold, fewer particles buy a smaller one, which is worth more.
+        affordable = (
+            max(budget // SIMULATIONS_PER_PARTICLE, 100) if budget and config.epsilon is None else PAPER_PARTICLES
+        )
+        particles = config.particles or min(affordable, PAPER_PARTICLES)
+        scouts = scout_size(particles, budget) if self.is_guided and not isinstance(config.epsilon, tuple) else 0
+        previews = bool(scouts) and self.model.has_preview and (budget is None or budget >= 10 * particles)
+        return Goal(particles, config.epsilon, budget, config.min_acceptance or min_acceptance, scouts, previews)
+
+    @property
     def has_pilot(self) -> bool:
         """A pilot serves to learn a projection, and to choose the first threshold."""
-        return self.projection in LEARNED_PROJECTIONS or not isinstance(self.config.epsilon, tuple)
+        return self.learns_projection or not isinstance(self.config.epsilon, tuple)
 
     @property
     def pilot_size(self) -> int:
         config = self.config
-        usual = PAPER_PILOT if self.projection in LEARNED_PROJECTIONS else min(config.particles, PAPER_PILOT)
+        usual = PAPER_PILOT if self.learns_projection else self.goal.scouts or min(self.goal.particles, PAPER_PILOT)
         affordable = max(MIN_PILOT, config.max_simulations // 4) if config.max_simulations else usual
         return (config.pilot or min(usual, affordable)) if self.has_pilot else 0
 
     @property
     def header(self) -> Header:
-        return Header(self.config.as_dict(), self.identity, list(self.model.statistics), self.describe_priors())
+        return Header(
+            self.config.as_dict(),
+            self.identity,
+            list(self.model.statistics),
+            self.describe_priors(),
+            self.is_guided and self.model.has_preview,
+        )
 
     @cached_property
     def identity(self) -> dict[str, Any]:
         """What results depend on. Thresholds and budgets are left out: changing them continues a run."""
         code = source_file(self.config.model)
+        code_files = [code] if code else [Path(word) for word in self.config.command or () if os.path.isfile(word)]
         identity = {
             "data": _sha256(Path(self.config.data)),
             "populations": self.model.populations,
             "model": self.config.model.rpartition(":")[2] if code else self.config.model,
-            "model code": (_sha256(code) if code else "") + self.model.version,
+            "command": self.config.command,
+            "model code": [*map(_sha256, code_files), self.model.version],
             "settings": self.model.settings,
             "priors": {column: prior.as_config() for column, prior in self.priors.items()},
             "projection": self.projection,
-            **{key: getattr(self.config, key) for key in ("seed", "particles", "sampler", "pilot")},
+            "particles": self.config.particles or PAPER_PARTICLES,
+            **{key: getattr(self.config, key) for key in ("seed", "sampler", "pilot")},
         }
         return dict(json.loads(json.dumps(identity, default=str)))  # as it will be read back
 
@@ -85,7 +125,7 @@ class Study:
 
 def open_study(config: Config) -> Study:
     """Read the data and check the rest of the config against it. Nothing is simulated."""
-    model = load_model(config.model, Inputs(Path(config.data), config.populations, config.settings))
+    model = load_model(config.model, Inputs(Path(config.data), config.populations, config.settings), config.command)
     parameters, priors = resolve_priors(model, config.priors)
     if not is_free(priors).any():
         raise SongabcError("There is nothing to estimate: give at least one parameter a range under `priors`.")
@@ -95,10 +135,10 @@ def open_study(config: Config) -> Study:
     projection = checks.known(config.projection or model.default_projection, projections, "projection")
     study = Study(config, model, parameters, priors, projection)
     pilot = study.pilot_size
-    if config.max_simulations and config.max_simulations < pilot + config.particles:
+    if config.max_simulations and config.max_simulations < pilot + study.goal.particles:
         raise SongabcError(
             f"max_simulations ({config.max_simulations}) must cover the pilot ({pilot}) and one simulation "
-            f"for each particle ({config.particles}). Raise it, or lower `particles` or `pilot`."
+            f"for each particle ({study.goal.particles}). Raise it, or lower `particles` or `pilot`."
         )
     return study
 
@@ -126,7 +166,7 @@ def resolve_priors(
     return parameters, priors
 
 
-def shaped_statistics(model: Model, statistics: ArrayLike) -> Floats:
+def shaped_statistics(model: Model, statistics: ArrayLike | None) -> Floats:
     """What a model returned, as (populations, statistics)."""
     shape = len(model.populations), len(model.statistics)
     array = np.asarray(statistics, dtype=np.float64)

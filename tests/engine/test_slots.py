@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from songabc.batches.slots import Ledger, standing
-from songabc.inference.schedule import Order
+from songabc.inference.rounds import Order
 from songabc.store.journal import INDEX
 
 
 def index_of(made, accepted):
-    return np.array([(*pair, 0.0 if accepted[pair] else 2.0, 0, 0) for pair in made], INDEX)
+    return np.array([(*pair, 0.0 if accepted[pair] else 2.0, True, 0, 0) for pair in made], INDEX)
 
 
 @pytest.mark.parametrize("seed", range(150))

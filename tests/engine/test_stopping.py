@@ -13,8 +13,9 @@ def simulations(results):
 
 @pytest.mark.parametrize("budget", [300, 777, 2500])
 @pytest.mark.parametrize("epsilon", [[3, 1, 0.3, 0.01], 0.001, None])
-def test_the_budget_is_never_exceeded(toy, budget, epsilon):
-    results = songabc.fit(toy(epsilon=epsilon, max_simulations=budget))
+@pytest.mark.parametrize("sampler", ["guided", "paper"])
+def test_the_budget_is_never_exceeded(toy, budget, epsilon, sampler):
+    results = songabc.fit(toy(epsilon=epsilon, max_simulations=budget, sampler=sampler))
     assert budget / 2 < simulations(results) <= budget
     assert results.posterior.finish.reached == (epsilon is None)
 

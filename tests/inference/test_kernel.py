@@ -25,7 +25,7 @@ def test_reweighted_proposals_are_the_prior_even_at_a_bound():
     def mean_after_weighting(points):
         return normalise(-kernel.log_density(points)) @ points[:, 0]
 
-    points, _ = Plan(kernel, None).propose(100_000, rng)
+    points = Plan(kernel, None).propose(100_000, rng).quantiles
     assert abs(mean_after_weighting(points) - 0.5) < 0.004
 
     # The control keeps the parent and redraws only the noise, as the authors' program does.

@@ -41,7 +41,9 @@ def test_smoothing_keeps_bounds_weights_and_separate_modes():
     rng = np.random.default_rng(1)
     modes = np.where(np.arange(1000) < 500, 0.2, 0.8) + rng.normal(0, 0.01, 1000)
     piled = rng.beta(1, 20, 1000)
-    draws = smoothed_draws(np.column_stack([modes, piled]), np.repeat([3, 1], 500) / 2000, 20_000, rng)
+    draws = smoothed_draws(
+        np.column_stack([modes, piled]), np.repeat([3, 1], 500) / 2000, np.zeros(2, bool), 20_000, rng
+    )
     assert len(np.unique(draws[:, 0])) == 20_000
     assert np.mean(draws[:, 0] < 0.5) == pytest.approx(0.75, abs=0.01)
     assert np.mean(np.abs(draws[:, 0] - 0.5) < 0.15) < 0.002

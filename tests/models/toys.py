@@ -5,6 +5,8 @@ import time
 
 import numpy as np
 
+from songabc import Model, Parameter, Prior
+
 
 def normal_mean(parameters, rng):
     """The mean of four observations of unit variance."""
@@ -37,3 +39,53 @@ def notes_where_it_runs(parameters, rng, notes):
     with open(os.path.join(notes, f"{os.environ.get('SLURMD_NODENAME', 'here')} {os.getpid()}"), "a"):
         pass
     return normal_mean(parameters, rng)
+
+
+def scaled(parameters, rng, unit):
+    return [rng.normal(parameters["mu"] / unit, 0.5), rng.normal(np.log(parameters["rate"] / unit), 0.5)]
+
+
+def two_modes(parameters, rng):
+    """The negative mode simulates twenty times slower."""
+    time.sleep(0.002 if parameters["mu"] < 0 else 0.0001)
+    return [rng.normal(abs(parameters["mu"]), 0.2)]
+
+
+def redundant(parameters, rng):
+    """Only the sum of two parameters matters; one statistic is repeated, and one is constant."""
+    total = rng.normal(parameters["mu"] + parameters["other"], 0.5)
+    return [total, 2 * total, 7.0]
+
+
+def among_junk(parameters, rng):
+    """One tiny informative statistic, beside huge and heavy-tailed useless ones."""
+    return [1e-9 * rng.normal(parameters["mu"], 0.5), *(1e9 * rng.normal(size=4)), rng.standard_cauchy()]
+
+
+def spread_only(parameters, rng):
+    """No linear combination of these statistics says anything about the parameter."""
+    return rng.normal(0, parameters["sd"], 8)
+
+
+def with_preview(parameters, rng, kind):
+    value = rng.normal(parameters["mu"], 0.5)
+    previews = {"good": value + rng.normal(0, 0.1), "shifted": value + 2, "mirrored": -value, "constant": 1.0}
+    yield [previews.get(kind, np.nan if parameters["mu"] > 1 else rng.normal())]
+    yield [value]
+
+
+class ManyPopulations(Model):
+    """Each population has a parameter of its own that hardly matters."""
+
+    statistics = ("mean",)
+    populations = tuple(f"P/{number}" for number in range(50))
+    parameters = (
+        Parameter("mu", Prior("uniform", (-5, 5))),
+        *(Parameter("size", Prior("log_uniform", (400, 3000)), population) for population in populations),
+    )
+
+    def observed(self):
+        return np.full(50, 1 / 50)
+
+    def simulate(self, parameters, rng):
+        return rng.normal(parameters["mu"] / 50, 0.5 / np.sqrt(50), 50)

@@ -86,3 +86,14 @@ def test_an_unfinished_run_can_be_inspected_but_not_exported(command, toy):
 def test_labels_stay_text_in_a_spreadsheet(command, tmp_path):
     (tmp_path / "birds.csv").write_text("population,individual,type\n=1+1,a,x\n=1+1,b,y\n")
     assert command("stats", tmp_path / "birds.csv").splitlines()[1].startswith("'=1+1,")
+
+
+def test_check_estimates_the_cost_without_writing(command, toy, tmp_path):
+    config = toy("two_modes", particles=100_000)
+    (tmp_path / "study.yaml").write_text(json.dumps(config))
+    printed = command("check", tmp_path / "study.yaml")
+    assert all(words in printed for words in ("mu: uniform -5 to 5", "core-hours", "batches:", "ranks:", "runtime:"))
+    assert not (tmp_path / "output").exists()
+    (tmp_path / "study.yaml").write_text(json.dumps(toy("raises")))
+    with pytest.raises(SystemExit, match="the model's own fault"):
+        command("check", tmp_path / "study.yaml")

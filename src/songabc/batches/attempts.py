@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -19,8 +20,7 @@ from songabc.store.plans import Round
 from songabc.store.records import record_type
 from songabc.study import Study, shaped_statistics
 
-# Proposals are drawn in fixed blocks: that is fast, and rounds the same way however the work is shared out.
-BLOCK = 16
+BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -38,25 +38,38 @@ class Report:
     error: str | None
 
 
+def place_in_block(slot: int, attempt: int) -> tuple[int, int, int]:
+    """The first slot and first attempt of the block that holds an attempt, and its row there.
+
+    Proposals are drawn in fixed blocks: that is fast, and rounds the same way however the work is shared out.
+    Early attempts, which most slots need, share a block with many slots; late ones with few.
+    """
+    attempts = min(1 << max(attempt.bit_length() - 1, 0), BLOCK)
+    slots = BLOCK // attempts
+    return slot - slot % slots, attempt - attempt % attempts, slot % slots * attempts + attempt % attempts
+
+
 class Attempts:
     """The attempts of one round. Each depends only on the seed, the plan, its slot and its number."""
 
     def __init__(self, study: Study, due: Round) -> None:
         self._study, self._order, self._plan = study, due.order, due.plan
+        self._staged = due.header.has_previews
         self._record_type = record_type(due.header)
         self._thread_pools = ThreadpoolController().select(user_api="blas")
-        self._block = lru_cache(maxsize=64)(self._draw_block)
+        self._block = lru_cache(maxsize=256)(self._draw_block)
 
     def work(self, task: Task) -> Report:
         start = time.monotonic()
-        records: list[tuple[object, ...]] = []
+        records: list[bytes] = []
         outcomes = [(0, False)] * len(task.leases)
         error = None
         try:
             for position, lease in enumerate(task.leases):
                 for made, attempt in enumerate(lease.attempts, start=1):
-                    record, accepted = self._attempt(lease.slot, attempt)
-                    records.append(record)
+                    record = self._attempt(lease.slot, attempt)
+                    records.append(record.tobytes())
+                    accepted = bool(record["distance"] < self._order.winning_distance)
                     outcomes[position] = made, accepted
                     if accepted or time.monotonic() - start > task.seconds:
                         break
@@ -64,29 +77,48 @@ class Attempts:
                     break
         except SongabcError as failure:
             error = str(failure)
-        seconds = time.monotonic() - start
-        return Report(np.array(records, self._record_type), outcomes, seconds, cpu.unbilled_seconds(), error)
+        made_records = np.frombuffer(b"".join(records), self._record_type)
+        return Report(made_records, outcomes, time.monotonic() - start, cpu.unbilled_seconds(), error)
 
-    def _attempt(self, slot: int, attempt: int) -> tuple[tuple[object, ...], bool]:
-        block, row = divmod(attempt, BLOCK)
-        parameters, quantiles, log_proposal = (column[row] for column in self._block(slot, block))
-        statistics = self._simulate(parameters, slot, attempt)
-        distance = self._plan.distance(statistics)
-        record = slot, attempt, parameters, quantiles, statistics, distance, log_proposal
-        return record, bool(distance < self._order.epsilon)
-
-    def _draw_block(self, slot: int, block: int) -> tuple[Floats, Floats, Floats]:
-        rng = generator(self._study.config.seed, Purpose.PROPOSAL, self._order.generation, slot, block)
+    def _draw_block(self, first_slot: int, first_attempt: int) -> tuple[Records, Floats, Floats]:
+        """Records that lack only their simulations; each one's forecast log acceptance; and its coin for the gate."""
+        rng = generator(self._study.config.seed, Purpose.PROPOSAL, self._order.generation, first_slot, first_attempt)
         with self._thread_pools.limit(limits=1):  # threads would change the rounding
-            quantiles, log_proposal = self._plan.propose(BLOCK, rng)
-        return natural_values(self._study.priors, quantiles), quantiles, log_proposal
+            proposed = self._plan.propose(BLOCK, rng)
+        records = np.zeros(BLOCK, self._record_type)
+        records["parameters"] = natural_values(self._study.priors, proposed.quantiles)
+        for name in ("quantiles", "log_proposal", "screen_chance"):
+            records[name] = getattr(proposed, name)
+        records["statistics"], records["distance"], records["gate_chance"] = np.nan, np.nan, 1
+        return records, proposed.log_acceptance, rng.random(BLOCK)
 
-    def _simulate(self, values: Floats, slot: int, attempt: int) -> Floats:
-        study = self._study
-        parameters = dict(zip(study.priors, values.tolist(), strict=True))
-        rng = generator(study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
+    def _attempt(self, slot: int, attempt: int) -> np.void:
+        first_slot, first_attempt, row = place_in_block(slot, attempt)
+        records, log_acceptance, coins = self._block(first_slot, first_attempt)
+        record = records[row]
+        record["slot"], record["attempt"] = slot, attempt
+        parameters = dict(zip(self._study.priors, record["parameters"].tolist(), strict=True))
+        rng = generator(self._study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
         try:
-            return shaped_statistics(study.model, study.model.simulate(parameters.copy(), rng))
+            self._simulate(record, parameters.copy(), rng, log_acceptance[row], coins[row])
         except (Exception, SystemExit) as error:
             cause = str(error) if isinstance(error, SongabcError) else traceback.format_exc()
             raise SongabcError(f"The model failed at {parameters}:\n{cause}") from None
+        return record
+
+    def _simulate(
+        self, record: Any, parameters: dict[str, float], rng: np.random.Generator, log_acceptance: float, coin: float
+    ) -> None:
+        model, plan = self._study.model, self._plan
+        if self._staged:
+            stages = model.simulate_in_stages(parameters, rng)
+            record["preview"] = preview = shaped_statistics(model, next(stages, None))
+            if self._order.previews:
+                record["distance"] = plan.distance(preview)
+                return
+            record["gate_chance"] = plan.gate_chance(log_acceptance, preview)
+            if coin >= record["gate_chance"]:
+                return
+        result = next(stages, None) if self._staged else model.simulate(parameters, rng)
+        record["statistics"] = statistics = shaped_statistics(model, result)
+        record["distance"], record["finished"] = plan.distance(statistics), 1

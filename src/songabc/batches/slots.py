@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from songabc.arrays import Integers, Records
-from songabc.inference.schedule import Order
+from songabc.inference.rounds import Order
 
 
 class Lease(NamedTuple):
@@ -38,7 +38,7 @@ def standing(index: Records, slots: Integers, order: Order) -> Standing:
     index = index[rows[first]]
 
     ends = np.full(order.slots, order.attempt_limit)
-    accepted = index[index["distance"] < order.epsilon]
+    accepted = index[index["distance"] < order.winning_distance]
     np.minimum.at(ends, accepted["slot"], accepted["attempt"] + 1)
     counted = index[index["attempt"] < ends[index["slot"]]]
     lacking = ends - order.first_attempt - np.bincount(counted["slot"], minlength=order.slots)

@@ -30,6 +30,9 @@ def build_parser() -> argparse.ArgumentParser:
     simulate.add_argument("--seed", type=int, default=1)
     simulate.add_argument("--stats", action="store_true", help="print statistics instead of tables")
 
+    check = command("check", "Validate a study, time a few simulations and estimate its cost.")
+    check.add_argument("config", type=Path)
+
     inspect = command("inspect", "Show a run, finished or not.")
     inspect.add_argument("output", type=Path)
     inspect.add_argument("--json", action="store_true")

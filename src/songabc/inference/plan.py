@@ -1,13 +1,17 @@
 """Everything that a rank needs to make the attempts of one generation."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from songabc.arrays import Floats
-from songabc.inference.kernel import KernelProposal
+from songabc.arrays import Floats, Records
 from songabc.inference.projection import Projection
-from songabc.inference.proposals import PriorProposal, inside_prior
+from songabc.inference.proposals import Proposal, inside_prior
+from songabc.inference.screening import Gate, Screen
+
+MAX_CANDIDATES = 4096
 
 
 @dataclass(frozen=True)
@@ -17,30 +21,64 @@ class Target:
     observed: Floats  # (populations, statistics)
     projection: Projection
 
+    def offsets(self, statistics: Floats) -> Floats:
+        return self.projection.offsets(statistics, self.observed)
+
     def distances(self, statistics: Floats) -> Floats:
         return self.projection.distances(statistics, self.observed)
+
+
+class Proposed(NamedTuple):
+    """Proposals that are to be simulated."""
+
+    quantiles: Floats
+    log_proposal: Floats  # over the prior
+    screen_chance: Floats  # with which each was let through
+    log_acceptance: Floats  # as the screen forecasts it
 
 
 @dataclass(frozen=True)
 class Plan:
     """Frozen for a generation, through all its rounds."""
 
-    proposal: PriorProposal | KernelProposal
+    proposal: Proposal
     target: Target | None  # None in the pilot, which comes before the projection
+    screen: Screen | None = None
+    gate: Gate | None = None
 
     def distance(self, statistics: Floats) -> float:
         """Infinite if a statistic is not finite; otherwise NaN in the pilot."""
-        if self.target:
-            return float(self.target.distances(statistics))
-        return np.nan if np.isfinite(statistics).all() else np.inf
+        if not np.isfinite(statistics).all():
+            return np.inf
+        if self.target is None:
+            return np.nan
+        return math.hypot(*self.target.offsets(statistics).tolist())
 
-    def propose(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Quantiles (count, d) inside the prior, and the log of proposal over prior at each."""
-        kept: list[Floats] = []
-        size = count
-        while sum(map(len, kept)) < count:
-            size = min(2 * size, 4096)
+    def gate_chance(self, log_acceptance: float, preview: Floats) -> float:
+        return self.gate.chance(log_acceptance, self.target.offsets(preview)) if self.gate and self.target else 1.0
+
+    def propose(self, count: int, rng: np.random.Generator) -> Proposed:
+        """Every candidate is drawn afresh, so dropping some scales the density by a constant and by its chance."""
+        kept: list[Proposed] = []
+        drawn = found = 0
+        while found < count:
+            size = min(int(1.2 * (count - found) * (drawn + 1) / (found + 1)) + 1, MAX_CANDIDATES)
             candidates = self.proposal.draw(size, rng)
-            kept.append(candidates[inside_prior(candidates)])
-        quantiles = np.concatenate(kept)[:count]
-        return quantiles, self.proposal.log_density(quantiles)
+            kept.append(self._screened(candidates[inside_prior(candidates)], rng))
+            drawn, found = drawn + size, found + len(kept[-1].quantiles)
+        return Proposed(*(np.concatenate(column)[:count] for column in zip(*kept, strict=True)))
+
+    def _screened(self, quantiles: Floats, rng: np.random.Generator) -> Proposed:
+        log_proposal = self.proposal.log_density(quantiles)
+        if self.screen is None:
+            return Proposed(quantiles, log_proposal, np.ones(len(quantiles)), np.zeros(len(quantiles)))
+        log_acceptance = self.screen.log_acceptance(quantiles, log_proposal)
+        chance = self.screen.chance(log_acceptance, log_proposal)
+        passed = rng.random(len(chance)) < chance
+        return Proposed(quantiles[passed], log_proposal[passed], chance[passed], log_acceptance[passed])
+
+
+def log_weights(attempts: Records, after_preview: bool = True) -> Floats:
+    """prior / (proposal x the chances with which the attempt was allowed to go on)."""
+    chances = attempts["screen_chance"] * (attempts["gate_chance"] if after_preview else 1)
+    return -attempts["log_proposal"] - np.log(chances)

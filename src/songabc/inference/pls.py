@@ -7,8 +7,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GroupKFold
 
 from songabc.arrays import Floats, Integers
-from songabc.errors import SongabcError
-from songabc.inference.projection import Projection
+from songabc.inference.projection import Projection, varying
 
 FOLDS = 5
 MAX_COMPONENTS = 30
@@ -19,9 +18,7 @@ ENOUGH_OF_BEST = 0.95
 def fit_pls(statistics: Floats, parameters: Floats, simulation: Integers) -> Projection:
     """Regress parameters (rows, p) on statistics (rows, s). Rows of one `simulation` share a fold."""
     mean, sd = statistics.mean(axis=0), statistics.std(axis=0)
-    varies = np.ptp(statistics, axis=0) > 1e-12 * np.abs(mean)
-    if not varies.any():
-        raise SongabcError("No statistic varied in the pilot, so the data cannot inform any parameter.")
+    varies = varying(statistics)
     standardised = (statistics[:, varies] - mean[varies]) / sd[varies]
     targets = (parameters - parameters.mean(axis=0)) / parameters.std(axis=0)
 

@@ -31,6 +31,12 @@ class Prior:
         return self.kind == "fixed"
 
     @property
+    def is_discrete(self) -> bool:
+        if self.kind.startswith("scipy."):
+            return hasattr(self._distribution, "pmf")
+        return self.kind == "integer"
+
+    @property
     def support(self) -> tuple[float, float]:
         if self.kind.startswith("scipy."):
             low, high = self._scipy("support")
@@ -62,11 +68,14 @@ class Prior:
         terms = [f"{value:g}" for value in self.arguments] + [f"{k}={v:g}" for k, v in self.keywords]
         return f"{self.kind}({', '.join(terms)})"
 
-    def _scipy(self, method: str, *first: Floats) -> Any:
+    @property
+    def _distribution(self) -> Any:
         from scipy import stats  # slow to import, and most studies do without
 
-        distribution = getattr(stats, self.kind.removeprefix("scipy."))
-        return getattr(distribution, method)(*first, *self.arguments, **dict(self.keywords))
+        return getattr(stats, self.kind.removeprefix("scipy."))
+
+    def _scipy(self, method: str, *first: Floats) -> Any:
+        return getattr(self._distribution, method)(*first, *self.arguments, **dict(self.keywords))
 
 
 def parse_prior(written: Any, name: str) -> Prior:
@@ -109,6 +118,11 @@ def _parse_scipy(kind: str, arguments: Any, what: str) -> Prior:
 
 def is_free(priors: Mapping[str, Prior]) -> Flags:
     return np.array([not prior.is_fixed for prior in priors.values()], dtype=bool)
+
+
+def discrete_columns(priors: Mapping[str, Prior]) -> Flags:
+    """Over the free parameters."""
+    return np.array([prior.is_discrete for prior in priors.values() if not prior.is_fixed], dtype=bool)
 
 
 def natural_values(priors: Mapping[str, Prior], quantiles: Floats) -> Floats:

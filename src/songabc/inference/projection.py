@@ -1,31 +1,47 @@
-"""Linear projections of statistics, and the distance that they define (Lachlan et al. 2018)."""
+"""Projections of statistics, and the distance that they define (Lachlan et al. 2018)."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from songabc.arrays import Floats
+from songabc.arrays import Flags, Floats
+from songabc.errors import SongabcError
+from songabc.inference.networks import Network
 
 
 @dataclass(frozen=True)
 class Projection:
-    """A component is the sum over statistics of (value - mean) / sd x loading."""
+    """A component is the sum over statistics of (value - mean) / sd x loading, or else an output of `network`."""
 
     mean: Floats  # (statistics,)
     sd: Floats  # (statistics,)
     loadings: Floats  # (statistics, components)
     validation_error: Floats = field(default_factory=lambda: np.empty(0))  # for 1, 2, ... components
+    network: Network | None = None
+
+    def project(self, statistics: Floats) -> Floats:
+        return self.network(statistics) if self.network else ((statistics - self.mean) / self.sd) @ self.loadings
 
     def offsets(self, statistics: Floats, observed: Floats) -> Floats:
         """Projected differences, summed over populations: (..., populations, statistics) to (..., components)."""
+        if self.network:
+            return (self.network(statistics) - self.network(observed)).sum(axis=-2)
         return ((statistics - observed).sum(axis=-2) / self.sd) @ self.loadings
 
     def distances(self, statistics: Floats, observed: Floats) -> Floats:
         """Infinite where a statistic is not finite, so that such a simulation is never accepted."""
-        with np.errstate(invalid="ignore", over="ignore"):
-            norms = np.sqrt(np.square(self.offsets(statistics, observed)).sum(axis=-1))
-        return np.where(np.isnan(norms), np.inf, norms)
+        finite = np.isfinite(statistics).all(axis=(-2, -1))
+        offsets = self.offsets(np.where(finite[..., None, None], statistics, observed), observed)
+        return np.where(finite, np.linalg.norm(offsets, axis=-1), np.inf)
 
 
 def identity_projection(statistics: int) -> Projection:
     return Projection(np.zeros(statistics), np.ones(statistics), np.eye(statistics))
+
+
+def varying(statistics: Floats) -> Flags:
+    """Which columns of a pilot (rows, statistics) vary by more than rounding."""
+    varies = np.ptp(statistics, axis=0) > 1e-12 * np.abs(statistics).max(axis=0)
+    if not varies.any():
+        raise SongabcError("No statistic varied in the pilot, so the data cannot inform any parameter.")
+    return np.asarray(varies)

@@ -1,120 +1,88 @@
 """Thresholds, budgets and when to stop.
 
-Each particle is a slot with its own sequence of attempts, and a round caps them beforehand. Slots left empty
-get another round while the budget and the acceptance rate allow. Nothing here depends on measured time.
+Slots left empty by a round get another while the budget and the acceptance rate allow. Nothing here depends on
+measured time.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import numpy as np
-
-from songabc.arrays import Floats
+from songabc.inference.rounds import PILOT, Finish, Goal, Order, Tally, above_the_smallest
+from songabc.inference.scouting import next_scout
 from songabc.inference.weights import weighted_quantile
 
-PILOT = 0  # the generation number of the pilot
 MAX_GENERATIONS = 50
 MIN_SHRINKAGE = 0.03
 EXPECTED_HITS_PER_SLOT = 25  # so that one round fills every slot, unless the forecast is far out
 EXPECTED_HITS_IN_PROBE = 5
 MIN_SHARE_FILLED = 0.25  # of a generation that serves as the result
-
-
-@dataclass(frozen=True)
-class Goal:
-    particles: int
-    epsilon: tuple[float, ...] | float | None  # a list to follow, a target, or the run's own choice
-    max_simulations: int | None
-    min_acceptance: float
-
-    @property
-    def final_epsilon(self) -> float:
-        return self.epsilon[-1] if isinstance(self.epsilon, tuple) else self.epsilon or 0.0
-
-
-@dataclass(frozen=True)
-class Order:
-    """One round of one generation: attempts `first_attempt` to `attempt_limit` - 1 of every empty slot."""
-
-    generation: int
-    epsilon: float
-    slots: int
-    attempt_limit: int
-    first_attempt: int = 0
-    round: int = 0
-
-
-@dataclass(frozen=True)
-class Tally:
-    """What a generation has come to. `order` is that of its latest round."""
-
-    order: Order
-    attempts: int  # up to each slot's winner
-    simulations: int  # speculative ones too
-    distances: Floats  # of the particles
-    weights: Floats
-
-    @property
-    def empty_slots(self) -> int:
-        return self.order.slots - len(self.distances)
-
-    def acceptance_below(self, epsilon: float) -> float:
-        return float(np.count_nonzero(self.distances < epsilon) / self.attempts)
-
-
-@dataclass(frozen=True)
-class Finish:
-    generation: int | None  # the result; None if no generation can serve
-    reached: bool  # False if the run stopped short of the threshold asked for
-    message: str
+LEAP_ACCEPTANCE = 0.005  # the guided sampler goes straight to any threshold that accepts this share
+WORTHWHILE_LEAP = 2.5  # the factor by which a further generation must be more selective
+FILL = 0.5  # the share of slots that a budget must fill by the forecast, which the better plan usually beats
 
 
 def next_order(goal: Goal, pilot: Tally | None, generations: Sequence[Tally]) -> Order | Finish:
     """The round that is due after `generations`, or why the run is over."""
     remaining = (goal.max_simulations or math.inf) - (pilot.simulations if pilot else 0)
-    latest = pilot  # the latest generation with every slot filled
+    done = [pilot] if pilot else []  # generations with no slot left to fill
     for tally in generations:
-        remaining -= tally.simulations
+        order = tally.order
         if tally.empty_slots == 0:
-            latest = tally
-            if tally.order.epsilon <= goal.final_epsilon:
-                return Finish(tally.order.generation, True, f"Reached threshold {tally.order.epsilon:.4g}.")
-        elif tally.order.epsilon == _next_threshold(goal, latest):  # else the user has since changed it
-            return _another_round(goal, tally, latest, remaining)
+            done.append(tally)
+            if order.epsilon <= goal.final_epsilon and not order.scouting:
+                return Finish(order.generation, True, f"Reached threshold {order.epsilon:.4g}.")
+        elif order.epsilon == _next_threshold(goal, done, remaining):  # else the user has since changed the goal
+            return _another_round(goal, tally, done, remaining - tally.simulations)
+        remaining -= tally.simulations
+    return _new_generation(goal, done, remaining, len(generations) + 1)
 
-    epsilon = _next_threshold(goal, latest)
+
+def _new_generation(goal: Goal, done: Sequence[Tally], remaining: float, generation: int) -> Order | Finish:
+    latest = done[-1] if done else None
+    if goal.scouts and latest and latest.order.scouting and (scout := next_scout(goal, done, remaining, generation)):
+        return scout
+    epsilon = _next_threshold(goal, done, remaining)
     forecast = latest.acceptance_below(epsilon) if latest else 0.0
-    if latest and latest.order.generation != PILOT:
-        reason = _reason_to_stop(goal, latest, epsilon, forecast)
-        if reason:
-            return _stop(goal, latest, reason)
+    if latest and not latest.order.scouting and (reason := _reason_to_stop(goal, latest, epsilon, forecast, remaining)):
+        return _stop(goal, done, reason)
+    if goal.scouts and goal.epsilon is None and goal.particles <= remaining < math.inf:
+        # The budget is the goal, so spend it all and let the results set the threshold.
+        each = int(min(remaining / goal.particles, 1 / goal.min_acceptance))
+        return Order(generation, epsilon, goal.particles, each, nearest=goal.particles)
     allowed = _attempts_allowed(goal, forecast, goal.particles, remaining)
     if allowed == 0:
-        return _stop(goal, latest, "max_simulations does not allow another generation")
-    return Order(len(generations) + 1, epsilon, goal.particles, allowed)
+        return _stop(goal, done, "max_simulations does not allow another generation")
+    return Order(generation, epsilon, goal.particles, allowed)
 
 
-def _next_threshold(goal: Goal, latest: Tally | None) -> float:
-    current = latest.order.epsilon if latest else math.inf
+def _next_threshold(goal: Goal, done: Sequence[Tally], remaining: float) -> float:
     if isinstance(goal.epsilon, tuple):
+        current = min((tally.order.epsilon for tally in done if not tally.order.scouting), default=math.inf)
         return next(epsilon for epsilon in goal.epsilon if epsilon < current)
-    assert latest is not None, "a run that chooses its thresholds has a pilot"
-    median = float(weighted_quantile(latest.distances, latest.weights, 0.5))
-    # Acceptance is strict, so where distances tie the threshold must lie above the smallest.
-    larger = latest.distances[latest.distances > latest.distances.min()]
-    return max(median, float(larger.min()) if len(larger) else median, goal.final_epsilon, math.ulp(0))
+    latest = done[-1]
+    if not goal.scouts:
+        median = float(weighted_quantile(latest.distances, latest.weights, 0.5))
+        return max(above_the_smallest(median, latest.distances), goal.final_epsilon)
+    wanted = LEAP_ACCEPTANCE if goal.epsilon else goal.min_acceptance
+    acceptance = max(wanted, FILL * goal.particles / max(remaining, 1))
+    if not latest.order.scouting and acceptance * WORTHWHILE_LEAP > latest.particles / latest.attempts:
+        return goal.final_epsilon or latest.order.epsilon  # no step short of the target is worth a generation
+    return max(latest.threshold_for(acceptance), goal.final_epsilon)
 
 
-def _reason_to_stop(goal: Goal, latest: Tally, epsilon: float, forecast: float) -> str | None:
-    if not isinstance(goal.epsilon, tuple) and latest.order.generation >= MAX_GENERATIONS:
+def _reason_to_stop(goal: Goal, latest: Tally, epsilon: float, forecast: float, remaining: float) -> str | None:
+    if isinstance(goal.epsilon, tuple):
+        return None
+    if latest.order.generation >= MAX_GENERATIONS:
         return f"the run had used {MAX_GENERATIONS} generations"
     if goal.epsilon is not None:
         return None
     if latest.distances.max() == 0:
         return "every particle matches the data exactly"
-    if forecast < goal.min_acceptance:
-        return f"a further generation would accept under {goal.min_acceptance:.2%} of its simulations"
+    if remaining * latest.particles / latest.attempts < WORTHWHILE_LEAP * goal.particles and goal.scouts:
+        return "max_simulations is spent"
+    if forecast < goal.min_acceptance or epsilon == latest.order.epsilon:
+        return f"a better generation would accept under min_acceptance ({goal.min_acceptance:g})"
     if epsilon > (1 - MIN_SHRINKAGE) * latest.order.epsilon:
         return f"a further generation would lower the threshold by under {MIN_SHRINKAGE:.0%}"
     return None
@@ -122,31 +90,37 @@ def _reason_to_stop(goal: Goal, latest: Tally, epsilon: float, forecast: float) 
 
 def _attempts_allowed(goal: Goal, acceptance: float, slots: int, remaining: float) -> int:
     """Per slot. Without evidence that the threshold can be reached, only enough to find out."""
-    if acceptance >= goal.min_acceptance:
+    if acceptance >= _hopeless(goal):
         wanted = EXPECTED_HITS_PER_SLOT / acceptance
     else:
-        wanted = EXPECTED_HITS_IN_PROBE / goal.min_acceptance / slots
-    return int(min(math.ceil(wanted), remaining / slots))
+        wanted = EXPECTED_HITS_IN_PROBE / _hopeless(goal) / slots
+    return max(int(min(math.ceil(wanted), remaining / slots)), 0)
 
 
-def _another_round(goal: Goal, tally: Tally, latest: Tally | None, remaining: float) -> Order | Finish:
+def _hopeless(goal: Goal) -> float:
+    """The acceptance rate at which a generation is given up. One that the run chose gets the benefit of the doubt."""
+    return goal.min_acceptance if goal.epsilon else goal.min_acceptance / 10
+
+
+def _another_round(goal: Goal, tally: Tally, done: Sequence[Tally], remaining: float) -> Order | Finish:
     order = tally.order
     acceptance = tally.acceptance_below(order.epsilon)
     allowed = _attempts_allowed(goal, acceptance, tally.empty_slots, remaining)
-    if acceptance < goal.min_acceptance and tally.attempts * goal.min_acceptance >= EXPECTED_HITS_IN_PROBE:
+    if acceptance < _hopeless(goal) and tally.attempts * _hopeless(goal) >= 0.99 * EXPECTED_HITS_IN_PROBE:
         reason = f"threshold {order.epsilon:.4g} accepted under min_acceptance ({goal.min_acceptance:g})"
     elif allowed == 0:
-        reason = f"max_simulations ran out with {len(tally.distances)} particles at {order.epsilon:.4g}"
+        reason = f"max_simulations ran out with {tally.particles} particles at {order.epsilon:.4g}"
     else:
         limit = order.attempt_limit
         return Order(order.generation, order.epsilon, order.slots, limit + allowed, limit, order.round + 1)
-    return _stop(goal, tally if len(tally.distances) >= MIN_SHARE_FILLED * order.slots else latest, reason)
+    return _stop(goal, [*done, tally] if tally.particles >= MIN_SHARE_FILLED * order.slots else done, reason)
 
 
-def _stop(goal: Goal, result: Tally | None, reason: str) -> Finish:
-    if result is None or result.order.generation == PILOT:
-        return Finish(None, False, f"There is no posterior: {reason}.")
-    reached = goal.epsilon is None or result.order.epsilon <= goal.final_epsilon
-    shortfall = "" if reached else f"Threshold {goal.final_epsilon:.4g} was not reached. "
-    message = f"{shortfall}Stopped at threshold {result.order.epsilon:.4g}: {reason}."
-    return Finish(result.order.generation, reached, message)
+def _stop(goal: Goal, candidates: Sequence[Tally], reason: str) -> Finish:
+    """The result is the last generation of full simulations."""
+    for order in (tally.order for tally in reversed(candidates) if tally.particles > 1):
+        if order.generation != PILOT and not order.previews:
+            reached = goal.epsilon is None or order.epsilon <= goal.final_epsilon
+            shortfall = "" if reached else f"Threshold {goal.final_epsilon:.4g} was not reached. "
+            return Finish(order.generation, reached, f"{shortfall}Stopped at threshold {order.epsilon:.4g}: {reason}.")
+    return Finish(None, False, f"There is no posterior: {reason}.")

@@ -1,41 +1,33 @@
 """Smooth, equally weighted draws from weighted particles."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import ndtr, ndtri
 
-from songabc.arrays import Floats
-from songabc.inference.weights import log_sum_exp, systematic_resample, weighted_moments
+from songabc.arrays import Flags, Floats
+from songabc.inference.mixture import best_size, fit_components
+from songabc.inference.probit import from_probit, to_probit
+from songabc.inference.weights import systematic_resample
 
-BANDWIDTHS = np.geomspace(0.003, 1, 30)
-MAX_JUDGED = 2000
+MIXTURES = 10
+MAX_FITTED = 10_000
 
 
-def smoothed_draws(quantiles: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Quantiles (count, d) from a kernel estimate that keeps the mean and covariance (West 1993).
+def smoothed_draws(quantiles: Floats, weights: Floats, discrete: Flags, count: int, rng: np.random.Generator) -> Floats:
+    """Quantiles (count, d): resampled particles, each redrawn within its component of a Gaussian mixture.
 
-    It works on the probit of the quantiles, where no bound can be crossed.
+    Unlike added noise, that does not widen the sample. `discrete` parameters keep the particle's value.
     """
-    points = ndtri(quantiles)
-    mean, covariance = weighted_moments(points, weights)
-    cholesky = np.linalg.cholesky(covariance)
-    whitened = np.linalg.solve(cholesky, (points - mean).T).T
-    bandwidth = _best_bandwidth(whitened[:MAX_JUDGED], weights[:MAX_JUDGED])
-    centres = np.sqrt(1 - bandwidth**2) * whitened[systematic_resample(weights, count, rng)]
-    draws = ndtr(mean + (centres + bandwidth * rng.standard_normal(centres.shape)) @ cholesky.T)
-    return np.clip(draws, np.finfo(float).tiny, np.nextafter(1, 0))
-
-
-def _best_bandwidth(points: Floats, weights: Floats) -> float:
-    """By leave-one-out likelihood."""
-    points, weights = points[weights > 0], weights[weights > 0]
-    if len(points) < 3:
-        return float(BANDWIDTHS[0])
-
-    def log_likelihood(bandwidth: float) -> float:
-        squared = cdist(points, np.sqrt(1 - bandwidth**2) * points, "sqeuclidean")
-        np.fill_diagonal(squared, np.inf)
-        log_densities = log_sum_exp(np.log(weights) - squared / (2 * bandwidth**2))
-        return float(weights @ (log_densities - points.shape[1] * np.log(bandwidth)))
-
-    return float(max(BANDWIDTHS, key=log_likelihood))
+    order = np.argsort(~discrete, kind="stable")  # first, so that the others are drawn given them
+    points = to_probit(quantiles[:, order])
+    fitted = points[:MAX_FITTED], weights[:MAX_FITTED] / weights[:MAX_FITTED].sum()
+    size = best_size(*fitted, rng)
+    chosen = systematic_resample(weights, count, rng)
+    draws = quantiles[chosen]
+    for rows in np.array_split(np.arange(count), MIXTURES):
+        mixture, originals = fit_components(*fitted, size, rng), points[chosen[rows]]
+        log_joint = mixture.log_joint(originals)
+        components = np.argmax(log_joint + rng.gumbel(size=log_joint.shape), axis=1)
+        standard = mixture.to_standard(originals)[np.arange(len(rows)), components]
+        standard = np.where(discrete[order], standard, rng.standard_normal(standard.shape))
+        redrawn = from_probit(mixture.from_standard(components, standard))[:, np.argsort(order)]
+        draws[rows] = np.where(discrete, draws[rows], redrawn)
+    return draws

@@ -3,11 +3,13 @@
 import importlib.util
 import sys
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from songabc import checks
 from songabc.errors import SongabcError
+from songabc.models.command import CommandModel
 from songabc.models.culture.model import Conformity
 from songabc.models.function import FunctionModel
 from songabc.models.protocol import Inputs, Model
@@ -21,9 +23,11 @@ def source_file(name: str) -> Path | None:
     return Path(path) if path.endswith(".py") else None
 
 
-def load_model(name: str, inputs: Inputs) -> Model:
+def load_model(name: str, inputs: Inputs, command: Sequence[str] | None = None) -> Model:
     if not inputs.data.is_file():
         raise SongabcError(f"There is no data file {inputs.data}.")
+    if command:
+        return CommandModel(inputs, command)
     path = source_file(name)
     if path is None:
         return BUILT_IN[checks.known(name, (*BUILT_IN, "FILE.py:NAME"), "model")](inputs)

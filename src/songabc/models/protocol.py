@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,8 @@ class Model(ABC):
     statistics: Sequence[str]
     populations: Sequence[str] = ("all",)
     parameters: Sequence[Parameter] | None = None  # None: whichever the config gives priors for
-    default_projection: str = "pls"
+    default_projection: str = "auto"
+    has_preview: bool = False  # set it if you define `preview` or `simulate_in_stages`
     version: str = ""  # change it when the same key would give another simulation
 
     def __init__(self, inputs: Inputs) -> None:
@@ -58,6 +59,18 @@ class Model(ABC):
     @abstractmethod
     def simulate(self, parameters: dict[str, float], rng: np.random.Generator) -> ArrayLike:
         """Statistics shaped like `observed()`. All randomness must come from `rng`."""
+
+    def preview(self, parameters: dict[str, float], rng: np.random.Generator) -> ArrayLike:
+        """A cheap guess at the statistics. A poor one costs time, never correctness."""
+        raise NotImplementedError
+
+    def simulate_in_stages(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[ArrayLike]:
+        """Yield a preview, then what `simulate` returns for this `rng`. The engine may stop between the two.
+
+        Override this instead of `preview` if the full simulation can carry on from where the preview stopped.
+        """
+        yield self.preview(parameters.copy(), rng.spawn(1)[0])
+        yield self.simulate(parameters, rng)
 
     def projections(self) -> Mapping[str, Projection]:
         """Ready-made projections that a config may name."""

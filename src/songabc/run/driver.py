@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from songabc.config import parse_config
 from songabc.errors import SongabcError
-from songabc.inference.schedule import Finish, Order
+from songabc.inference.rounds import Finish, Order
 from songabc.run import state
 from songabc.run.progress import watch
 from songabc.run.start import start

@@ -11,8 +11,11 @@ from songabc.arrays import Records
 from songabc.batches.dispatch import nothing_finite
 from songabc.batches.slots import standing
 from songabc.errors import SongabcError
+from songabc.inference.adjustment import adjust
 from songabc.inference.keys import Purpose, generator
-from songabc.inference.schedule import Finish
+from songabc.inference.plan import log_weights
+from songabc.inference.priors import discrete_columns, natural_values
+from songabc.inference.rounds import Finish, threshold_keeping
 from songabc.inference.weights import effective_sample_size, normalise, systematic_resample
 from songabc.run.state import due_next, empty_slots, is_gathered
 from songabc.store import generations, plans
@@ -36,10 +39,12 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
             f"The journals of {stage_name(generation)} lack attempts of {len(found.unsettled)} slots. "
             "Run the same command again to make them."
         )
+    if order.nearest:
+        order = replace(order, epsilon=threshold_keeping(order.nearest, found.counted["distance"]))
     accepted = [np.empty(0, journals.entry["record"])]
     accepted += journals.records(found.counted[found.counted["distance"] < order.epsilon])
     attempts = journals.records(found.counted)
-    before = Summary(generation, order.epsilon, 0, 0, 0, 0, 0.0, 0.0)
+    before = Summary(generation, order.epsilon, 0, 0, 0, 0, 0.0, 0.0, order.scouting, 0)
     if order.round > 0:
         before = generations.read_summary(path)
         accepted.append(generations.read_particles(path).records)
@@ -55,17 +60,17 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
         attempts=before.attempts + len(found.counted),
         simulations=before.simulations + found.simulations,
         not_finite=before.not_finite + not_finite,
+        finished=before.finished + int(found.counted["finished"].sum()),
         ess=effective_sample_size(particles.weights),
         cpu_seconds=before.cpu_seconds + due.cpu_seconds + journals.cpu_seconds + cpu.unbilled_seconds(),
     )
-    generations.write_generation(path, due, summary, attempts, particles)
+    generations.write_generation(path, replace(due, order=order), summary, attempts, particles)
     shutil.rmtree(layout.work(generation), ignore_errors=True)
 
 
 def reweight(accepted: Records) -> Particles:
-    """Weight = prior / proposal."""
-    accepted = accepted[np.argsort(accepted["slot"])]
-    return Particles(accepted, normalise(-accepted["log_proposal"]))
+    accepted = accepted[np.argsort(accepted["slot"], kind="stable")]
+    return Particles(accepted, normalise(log_weights(accepted)))
 
 
 def conclude(study: Study) -> None:
@@ -79,6 +84,11 @@ def conclude(study: Study) -> None:
     summaries.sort(key=lambda summary: summary.generation)
     particles = generations.read_particles(layout.generation(finish.generation))
     target, projection_seconds = plans.read_projection(layout.projection)
+    if study.config.adjustment == "local_linear":
+        records = particles.records
+        offsets, discrete = target.offsets(records["statistics"]), discrete_columns(study.priors)
+        records["quantiles"] = adjust(records["quantiles"], offsets, particles.weights, discrete)
+        records["parameters"] = natural_values(study.priors, records["quantiles"])
     rng = generator(study.config.seed, Purpose.DRAWS)
     draws = particles.records["parameters"][systematic_resample(particles.weights, len(particles.weights), rng)]
     cpu_seconds = sum(summary.cpu_seconds for summary in summaries) + projection_seconds + cpu.unbilled_seconds()

@@ -6,18 +6,20 @@ from threadpoolctl import threadpool_limits
 from songabc import cpu
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
+from songabc.inference.guided import guided_plan
 from songabc.inference.kernel import fit_kernel
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.plan import Plan, Target
 from songabc.inference.projection import Projection, identity_projection
 from songabc.inference.proposals import PriorProposal
-from songabc.inference.schedule import PILOT, Order
+from songabc.inference.rounds import PILOT, Order
 from songabc.run.state import due_next
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
 from songabc.study import Study, shaped_statistics
 
 MIN_PILOT_ROWS = 10
+ROWS_PER_GENERATION = 20_000  # that the guided sampler learns from
 
 
 def project(study: Study) -> None:
@@ -38,10 +40,8 @@ def observed_statistics(study: Study) -> Floats:
 def _projection(study: Study) -> Projection:
     if study.projection == "none":
         return identity_projection(len(study.model.statistics))
-    if study.projection != "pls":
+    if not study.learns_projection:
         return study.model.projections()[study.projection]
-    from songabc.inference.pls import fit_pls  # scikit-learn is slow to import
-
     pilot = np.concatenate(list(generations.read_attempts(study.layout.generation(PILOT))))
     pilot = pilot[np.isfinite(pilot["statistics"]).all(axis=(1, 2))]
     if len(pilot) < MIN_PILOT_ROWS:
@@ -53,9 +53,21 @@ def _projection(study: Study) -> Projection:
     for parameter, quantiles in zip(free, pilot["quantiles"].T, strict=True):
         applies = [parameter.population in (None, population) for population in populations]
         targets[:, applies, names.index(parameter.name)] = quantiles[:, None]
-    simulation = np.repeat(np.arange(len(pilot)), len(populations))
-    with threadpool_limits(1):
-        return fit_pls(np.concatenate(pilot["statistics"]), np.concatenate(targets), simulation)
+    rows = np.concatenate(pilot["statistics"]), np.concatenate(targets)
+    with _one_thread():
+        from songabc.inference.pls import fit_pls
+        from songabc.inference.relevance import fit_auto
+
+        if study.projection == "pls":
+            return fit_pls(*rows, simulation=np.repeat(np.arange(len(pilot)), len(populations)))
+        return fit_auto(*rows, generator(study.config.seed, Purpose.PLANNING))
+
+
+def _one_thread() -> threadpool_limits:
+    """For scikit-learn, which is imported only here because that is slow. Threads would change the rounding."""
+    import sklearn.neural_network  # noqa: F401  (the limit reaches only libraries that are loaded)
+
+    return threadpool_limits(1)
 
 
 def plan(study: Study) -> None:
@@ -70,8 +82,7 @@ def plan(study: Study) -> None:
     if order.round > 0:
         chosen = plans.read_round(layout.generation(order.generation)).plan
     else:
-        with threadpool_limits(1):
-            chosen = _new_plan(study, order)
+        chosen = _new_plan(study, order)
     plans.write_round(path, plans.Round(study.header, order, chosen, cpu.unbilled_seconds()))
 
 
@@ -82,10 +93,15 @@ def _new_plan(study: Study, order: Order) -> Plan:
         observed_statistics(study)  # a fault in the data should not wait for the pilot to end
         return Plan(prior, None)
     target, _ = plans.read_projection(layout.projection)
-    earlier = map(layout.generation, range(order.generation - 1, PILOT, -1))
-    parents = next((path for path in earlier if generations.read_tally(path).empty_slots == 0), None)
-    if parents is None:
-        return Plan(prior, target)
-    particles = generations.read_particles(parents)
+    earlier = [layout.generation(number) for number in reversed(range(order.generation))]
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
-    return Plan(fit_kernel(particles.records["quantiles"], particles.weights, rng), target)
+    if study.is_guided:
+        history = [generations.read_first_attempts(path, ROWS_PER_GENERATION) for path in earlier if is_intact(path)]
+        if history:
+            with _one_thread():
+                return guided_plan(history, target, order.epsilon, order.previews, rng)
+    elif parents := next((path for path in earlier[:-1] if generations.read_tally(path).empty_slots == 0), None):
+        particles = generations.read_particles(parents)
+        with threadpool_limits(1):
+            return Plan(fit_kernel(particles.records["quantiles"], particles.weights, rng), target)
+    return Plan(prior, target)

@@ -9,7 +9,7 @@ from datetime import timedelta
 import numpy as np
 
 from songabc.errors import SongabcError
-from songabc.inference.schedule import PILOT
+from songabc.inference.rounds import PILOT
 from songabc.run.state import empty_slots, is_gathered
 from songabc.store import plans
 from songabc.store.journal import Journals
@@ -30,7 +30,7 @@ class RoundProgress:
     def update(self) -> None:
         index = self.journals.scan()
         self.simulations += len(index)
-        self._filled[index["slot"][index["distance"] < self.order.epsilon]] = True
+        self._filled[index["slot"][index["distance"] < self.order.winning_distance]] = True
         if self._first_seen is None and self.simulations:
             self._first_seen = time.monotonic(), self.simulations
 
@@ -41,8 +41,9 @@ class RoundProgress:
     def __str__(self) -> str:
         order = self.order
         to_come: float = self._open_at_start * (order.attempt_limit - order.first_attempt) - self.simulations
-        if order.generation == PILOT:
-            line = f"pilot: {self.simulations} of {order.slots} simulated"
+        if order.scouting or order.nearest:
+            name = "pilot" if order.generation == PILOT else f"generation {order.generation}"
+            line = f"{name}: {self.simulations} of {order.slots * order.attempt_limit} simulated"
         else:
             lacking = order.slots - self.accepted
             acceptance = (self._open_at_start - lacking) / max(self.simulations, 1)

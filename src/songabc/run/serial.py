@@ -7,7 +7,7 @@ from typing import Any
 
 from songabc import cpu
 from songabc.config import parse_config, read_config
-from songabc.inference.schedule import Finish, Order
+from songabc.inference.rounds import Finish, Order
 from songabc.results import Results, load
 from songabc.run.batch import run_batch
 from songabc.run.gathering import conclude, gather

@@ -5,7 +5,7 @@ import json
 from typing import IO
 
 from songabc.errors import SongabcError
-from songabc.inference.schedule import Finish
+from songabc.inference.rounds import Finish
 from songabc.run.state import check_same_study, due_next
 from songabc.store.atomic import replacing
 from songabc.study import Study

@@ -11,9 +11,9 @@ import numpy as np
 
 from songabc.arrays import Integers
 from songabc.batches.slots import standing
-from songabc.config import parse_config
 from songabc.errors import SongabcError
-from songabc.inference.schedule import PILOT, Finish, Order, Tally, next_order
+from songabc.inference.rounds import PILOT, Finish, Order, Tally
+from songabc.inference.schedule import next_order
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
 from songabc.store.hdf5 import read_header
@@ -31,7 +31,9 @@ class ProjectionDue:
 def due_next(study: Study) -> Order | ProjectionDue | Finish:
     layout = study.layout
     if study.has_pilot and not is_intact(layout.generation(PILOT)):
-        return Order(PILOT, np.inf, slots=study.pilot_size, attempt_limit=1)
+        # A projection is learned from full simulations, so that it is the same for either sampler.
+        previews = study.goal.previews and not study.learns_projection
+        return Order(PILOT, np.inf, study.pilot_size, attempt_limit=1, scouting=True, previews=previews)
     if not is_intact(layout.projection):
         return ProjectionDue()
     tallies: list[Tally] = []
@@ -39,7 +41,7 @@ def due_next(study: Study) -> Order | ProjectionDue | Finish:
         if not is_intact(layout.generation(generation)):
             break
         tallies.append(generations.read_tally(layout.generation(generation)))
-    return next_order(study.config.goal, _pilot_tally(layout), tallies)
+    return next_order(study.goal, _pilot_tally(layout), tallies)
 
 
 def _pilot_tally(layout: Layout) -> Tally | None:
@@ -48,18 +50,19 @@ def _pilot_tally(layout: Layout) -> Tally | None:
     if not is_intact(path):
         return None
     target, _ = plans.read_projection(layout.projection)
-    chunks = generations.read_attempts(path, ["statistics"])
-    distances = np.concatenate([target.distances(chunk["statistics"]) for chunk in chunks])
+    tally = generations.read_tally(path)
+    stage = "preview" if tally.order.previews else "statistics"
+    distances = np.concatenate([target.distances(chunk[stage]) for chunk in generations.read_attempts(path, [stage])])
     distances = distances[np.isfinite(distances)]
-    return replace(generations.read_tally(path), distances=distances, weights=np.ones(len(distances)))
+    return replace(tally, distances=distances, weights=np.ones(len(distances)))
 
 
 def posterior_is_current(study: Study, finish: Finish) -> bool:
     if not is_intact(study.layout.posterior):
         return False
     posterior = read_posterior(study.layout.posterior)
-    written = parse_config(posterior.header.config)
-    return (posterior.finish, written.goal, written.truth) == (finish, study.config.goal, study.config.truth)
+    unchanged = (posterior.header.config[key] == getattr(study.config, key) for key in ("truth", "adjustment"))
+    return posterior.finish == finish and all(unchanged)
 
 
 def is_gathered(layout: Layout, generation: int, round_number: int) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from songabc.errors import SongabcError
-from songabc.inference.schedule import PILOT
+from songabc.inference.rounds import PILOT
 from songabc.results import Results, load, posterior_path
 from songabc.run.progress import RoundProgress, round_in_progress
 from songabc.store import generations, plans
@@ -92,7 +92,7 @@ def describe_generation(summary: Summary) -> str:
     if summary.generation == PILOT:
         return f"pilot: done, {summary.simulations} simulated"
     return (
-        f"generation {summary.generation}: threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
+        f"generation {summary.generation}{' (scouts)' if summary.scouting else ''}: threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
         f"acceptance rate {summary.particles / summary.attempts:.2%}, effective sample {summary.ess:.0f}"
     )
 
@@ -104,7 +104,8 @@ def _generations_table(state: dict[str, Any]) -> str:
     for row in state["generations"]:
         counts = str(row["particles"]), str(row["simulations"]), f"{row['particles'] / row['attempts']:.2%}"
         costs = f"{row['ess']:.0f}", f"{row['cpu_seconds']:.0f}"
-        rows.append([str(row["generation"]), f"{row['epsilon']:.4g}", *counts, *costs])
+        kind = (" scouts" if row["finished"] else " previews") if row["scouting"] else ""
+        rows.append([f"{row['generation']}{kind}", f"{row['epsilon']:.4g}", *counts, *costs])
     return _aligned(rows) if len(rows) > 1 else ""
 
 

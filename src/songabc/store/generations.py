@@ -8,11 +8,11 @@ import h5py
 import numpy as np
 
 from songabc.arrays import Floats, Integers, Records
-from songabc.inference.schedule import Tally
+from songabc.inference.rounds import Tally
 from songabc.store import hdf5
 from songabc.store.hdf5 import Header
 from songabc.store.plans import Round, read_object, write_object
-from songabc.store.records import COLUMNS, chunk_slices, read_records, record_type, write_records
+from songabc.store.records import chunk_slices, read_records, record_type, write_records
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Summary:
     not_finite: int  # attempts whose statistics were not all finite
     ess: float
     cpu_seconds: float
+    scouting: bool
+    finished: int  # attempts that went on past any preview
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,12 @@ def read_summary(path: Path) -> Summary:
 
 def read_tally(path: Path) -> Tally:
     with hdf5.read(path, "generation") as file:
-        counts = int(file.attrs["attempts"]), int(file.attrs["simulations"])
-        return Tally(read_object(file, "order"), *counts, file["particles/distance"][:], file["particles/weight"][:])
+        order = read_object(file, "order")
+        distances, weights = file["particles/distance"][:], file["particles/weight"][:]
+        if order.scouting:
+            distances = file["attempts/distance"][:]
+            distances = distances[np.isfinite(distances)]
+        return Tally(order, int(file.attrs["attempts"]), int(file.attrs["simulations"]), distances, weights)
 
 
 def read_particles(path: Path) -> Particles:
@@ -74,9 +80,15 @@ def read_filled_slots(path: Path) -> Integers:
         return np.asarray(file["particles/slot"])
 
 
-def read_attempts(path: Path, columns: Sequence[str] = tuple(COLUMNS)) -> Iterator[Records]:
+def read_attempts(path: Path, columns: Sequence[str] = ()) -> Iterator[Records]:
     """In chunks."""
     with hdf5.read(path, "generation") as file:
         header = hdf5.header_of(file)
         for rows in chunk_slices(int(file.attrs["attempts"]), record_type(header)):
             yield read_records(file["attempts"], header, rows, columns)
+
+
+def read_first_attempts(path: Path, count: int) -> Records:
+    """Slots are alike, so the first attempts are a fair sample of them all."""
+    with hdf5.read(path, "generation") as file:
+        return read_records(file["attempts"], hdf5.header_of(file), slice(count))

@@ -39,6 +39,7 @@ class Header:
     identity: dict[str, Any]
     statistics: list[str]
     priors_used: list[str]  # in words
+    has_previews: bool
 
     @property
     def populations(self) -> list[str]:

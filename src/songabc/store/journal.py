@@ -20,14 +20,16 @@ from songabc.store.records import chunk_slices, record_type
 
 SYNC_SECONDS = 5.0
 CHECKSUM = np.dtype("<u8")
-INDEX = np.dtype([("slot", "i8"), ("attempt", "i8"), ("distance", "f8"), ("journal", "i4"), ("row", "i8")])
+INDEX = np.dtype(
+    [("slot", "i8"), ("attempt", "i8"), ("distance", "f8"), ("finished", "?"), ("journal", "i4"), ("row", "i8")]
+)
 
 
 class Journals:
     """All journals of one round."""
 
     def __init__(self, layout: Layout, due: Round) -> None:
-        self.folder = layout.work(due.order.generation) / plan_digest(due.plan)
+        self.folder = layout.work(due.order.generation) / plan_digest(due)
         self.entry = np.dtype([("record", record_type(due.header)), ("cpu_seconds", "<f8"), ("checksum", CHECKSUM)])
         self.cpu_seconds = 0.0  # of the entries scanned so far
         self._rows_scanned: dict[Path, int] = {}
@@ -44,7 +46,7 @@ class Journals:
                 sound = np.flatnonzero(entries["checksum"] == _checksums(entries))
                 self.cpu_seconds += entries["cpu_seconds"][sound].sum()
                 index = np.empty(len(sound), INDEX)
-                for name in ("slot", "attempt", "distance"):
+                for name in ("slot", "attempt", "distance", "finished"):
                     index[name] = entries["record"][name][sound]
                 index["journal"], index["row"] = list(self._rows_scanned).index(path), start + sound
                 found.append(index)

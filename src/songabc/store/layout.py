@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from songabc.inference.schedule import PILOT
+from songabc.inference.rounds import PILOT
 
 
 def stage_name(generation: int) -> str:

@@ -9,15 +9,20 @@ from typing import Any
 import h5py
 import numpy as np
 
+from songabc.inference.envelope import MixtureProposal
 from songabc.inference.kernel import KernelProposal
+from songabc.inference.mixture import Mixture
+from songabc.inference.networks import Logistic, Network
 from songabc.inference.plan import Plan, Target
 from songabc.inference.projection import Projection
 from songabc.inference.proposals import PriorProposal
-from songabc.inference.schedule import Order
+from songabc.inference.rounds import Order
+from songabc.inference.screening import Gate, Screen
 from songabc.store import hdf5
 from songabc.store.hdf5 import Header
 
-TYPES = {cls.__name__: cls for cls in (Order, Plan, Target, Projection, PriorProposal, KernelProposal)}
+PROPOSALS = (PriorProposal, KernelProposal, MixtureProposal, Mixture)
+TYPES = {cls.__name__: cls for cls in (Order, Plan, Target, Projection, *PROPOSALS, Screen, Gate, Network, Logistic)}
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,18 @@ class Round:
     cpu_seconds: float  # spent on planning
 
 
+def _parts(value: Any) -> dict[str, Any]:
+    if isinstance(value, tuple):
+        return {str(position): part for position, part in enumerate(value)}
+    return {field.name: getattr(value, field.name) for field in fields(value)} if is_dataclass(value) else {}
+
+
 def write_object(parent: h5py.Group, name: str, value: Any) -> None:
-    if is_dataclass(value):
+    if parts := _parts(value):
         group = parent.create_group(name)
         group.attrs["type"] = type(value).__name__
-        for field in fields(value):
-            write_object(group, field.name, getattr(value, field.name))
+        for part_name, part in parts.items():
+            write_object(group, part_name, part)
     elif value is not None:
         parent[name] = value
 
@@ -43,6 +54,8 @@ def write_object(parent: h5py.Group, name: str, value: Any) -> None:
 def read_object(parent: h5py.Group, name: str) -> Any:
     item = parent.get(name)
     if isinstance(item, h5py.Group):
+        if item.attrs["type"] == "tuple":
+            return tuple(read_object(item, str(position)) for position in range(len(item)))
         cls = TYPES[item.attrs["type"]]
         return cls(**{field.name: read_object(item, field.name) for field in fields(cls)})
     if item is None:
@@ -50,15 +63,17 @@ def read_object(parent: h5py.Group, name: str) -> Any:
     return item[()] if item.shape else item[()].item()
 
 
-def plan_digest(plan: Plan) -> str:
+def plan_digest(due: Round) -> str:
     """Equal for plans that make the same attempts. Journals are filed under it, so two plans never mix."""
-    return hashlib.sha256(b"".join(_contents(plan))).hexdigest()[:16]
+    return hashlib.sha256(b"".join(_contents((due.plan, due.order.previews, due.header.identity["seed"])))).hexdigest()[
+        :16
+    ]
 
 
 def _contents(value: Any) -> Iterator[bytes]:
-    if is_dataclass(value):
-        for field in fields(value):
-            yield from _contents(getattr(value, field.name))
+    if parts := _parts(value):
+        for part in parts.values():
+            yield from _contents(part)
     elif value is not None:
         yield np.asarray(value).tobytes()
 

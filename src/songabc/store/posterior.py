@@ -8,7 +8,7 @@ import h5py
 
 from songabc.arrays import Floats
 from songabc.inference.plan import Target
-from songabc.inference.schedule import Finish
+from songabc.inference.rounds import Finish
 from songabc.store import hdf5
 from songabc.store.generations import Particles, Summary, read_particles, write_particles
 from songabc.store.hdf5 import Header
@@ -55,9 +55,14 @@ def write_posterior(path: Path, posterior: Posterior, draws: Floats, target: Tar
                 "generation",
             )
         add("observed_data/statistics", target.observed, "population", "statistic")
-        add("projection/mean", target.projection.mean, "statistic")
-        add("projection/sd", target.projection.sd, "statistic")
-        add("projection/loadings", target.projection.loadings, "statistic", "component")
+        projection = target.projection
+        add("projection/mean", projection.mean, "statistic")
+        add("projection/sd", projection.sd, "statistic")
+        if network := projection.network:
+            for number, layer in enumerate((network.first, network.second, network.last), start=1):
+                add(f"projection/layer_{number}", layer, f"input_{number}", f"output_{number}")
+        else:
+            add("projection/loadings", projection.loadings, "statistic", "component")
 
 
 def _write_draws(group: h5py.Group, header: Header, draws: Floats) -> None:

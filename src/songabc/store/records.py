@@ -17,13 +17,18 @@ COLUMNS = {
     "statistics": ("<f8", ("population", "statistic")),
     "distance": ("<f8", ()),
     "log_proposal": ("<f8", ()),
+    "screen_chance": ("<f8", ()),
+    "gate_chance": ("<f8", ()),
+    "finished": ("<i8", ()),
+    "preview": ("<f8", ("population", "statistic")),  # only in a run that uses previews
 }
 CHUNK_BYTES = 1 << 25
 
 
 def record_type(header: Header) -> np.dtype[np.void]:
     lengths = {axis: len(labels) for axis, labels in header.coordinates.items()}
-    return np.dtype([(name, kind, tuple(lengths[axis] for axis in axes)) for name, (kind, axes) in COLUMNS.items()])
+    columns = (name for name in COLUMNS if name != "preview" or header.has_previews)
+    return np.dtype([(name, COLUMNS[name][0], tuple(lengths[axis] for axis in COLUMNS[name][1])) for name in columns])
 
 
 def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
@@ -34,20 +39,20 @@ def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
 
 def write_records(group: h5py.Group, axis: str, header: Header, count: int, chunks: Iterable[Records]) -> None:
     dtype, coordinates = record_type(header), header.coordinates
-    for name, (kind, axes) in COLUMNS.items():
+    for name in dtype.names or ():
+        kind, axes = COLUMNS[name]
         name_axes(group.create_dataset(name, (count, *dtype[name].shape), kind), (axis, *axes), coordinates)
     start = 0
     for chunk in chunks:
-        for name in COLUMNS:
+        for name in dtype.names or ():
             group[name][start : start + len(chunk)] = chunk[name]
         start += len(chunk)
     assert start == count
 
 
-def read_records(
-    group: h5py.Group, header: Header, rows: slice = slice(None), columns: Sequence[str] = tuple(COLUMNS)
-) -> Records:
+def read_records(group: h5py.Group, header: Header, rows: slice = slice(None), columns: Sequence[str] = ()) -> Records:
     dtype = record_type(header)
+    columns = columns or dtype.names or ()
     records = np.empty(len(range(len(group["slot"]))[rows]), [(name, dtype[name]) for name in columns])
     for name in columns:
         records[name] = group[name][rows]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from songabc import checks
-from songabc.arrays import Floats
+from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
 from songabc.inference.projection import Projection
 from songabc.models.culture import defaults
@@ -22,6 +22,9 @@ from songabc.tables.repertoires import Sample, read_repertoires
 if TYPE_CHECKING:
     from songabc.models.culture.population import Population
 
+# Long enough for the founders' repertoires to be forgotten, unless mutation is rare.
+MIN_PREVIEW_YEARS = 400
+
 
 class SongModel(Model):
     """Each sampled population evolves on its own, with its own size; the other parameters are shared."""
@@ -30,6 +33,7 @@ class SongModel(Model):
     rule_parameters: tuple[str, ...]
     default_settings: Mapping[str, float] = defaults.SETTINGS
     statistics = STATISTICS
+    default_projection = "pls"
     version = str(STREAM_VERSION)
 
     def __init__(self, inputs: Inputs) -> None:
@@ -38,6 +42,9 @@ class SongModel(Model):
             default = self.default_settings[checks.known(name, self.default_settings, "setting")]
             check = checks.whole_number if isinstance(default, int) else checks.number_within
             self.settings[name] = check(value, name, *LIMITS[name])
+        self._years = int(self.settings["years"])
+        self._preview_years = max(MIN_PREVIEW_YEARS, self._years // 12)
+        self.has_preview = self._years >= 3 * self._preview_years
         samples = read_repertoires(inputs.data)
         self.populations = tuple(inputs.populations or samples)
         self.samples = [samples[checks.known(name, samples, "population")] for name in self.populations]
@@ -49,11 +56,16 @@ class SongModel(Model):
         return _statistics(sample.repertoires for sample in self.samples)
 
     def simulate(self, parameters: dict[str, float], rng: np.random.Generator) -> Floats:
-        return _statistics(population.sample() for population in self._evolve(parameters, rng))
+        return _statistics(_sample_at(self._years, population) for population in self.found(parameters, rng))
+
+    def simulate_in_stages(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[Floats]:
+        populations = list(self.found(parameters, rng))
+        for year in (self._preview_years, self._years):
+            yield _statistics(_sample_at(year, population) for population in populations)
 
     def simulate_table(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-        for sample, population in zip(self.samples, self._evolve(parameters, rng), strict=True):
-            for individual, types in zip(sample.individuals, population.sample(), strict=True):
+        for sample, population in zip(self.samples, self.found(parameters, rng), strict=True):
+            for individual, types in zip(sample.individuals, _sample_at(self._years, population), strict=True):
                 for song_type in types[types >= 0]:
                     yield {"population": sample.population, "individual": individual, "type": f"s{song_type}"}
 
@@ -72,17 +84,15 @@ class SongModel(Model):
         types = defaults.at_least("possible_types", richest.type_count, reason)
         return [*sizes, types, *map(defaults.paper_parameter, shared)]
 
-    def _evolve(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator["Population"]:
+    def found(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator["Population"]:
+        """Each population in its year 0."""
         from songabc.models.culture.population import Population
 
         shared = {name: value for name, value in parameters.items() if "[" not in name} | dict(self.settings)
-        years = shared.pop("years")
         keys = rng.integers(2**64, size=(len(self.samples), 2), dtype=np.uint64)
         for sample, key in zip(self.samples, keys, strict=True):
             size = parameters[f"population_size[{sample.population}]"]
-            population = Population(self.rule, sample.sizes, shared | {"population_size": size}, key)
-            population.advance(int(years))
-            yield population
+            yield Population(self.rule, sample.sizes, shared | {"population_size": size}, key)
 
 
 class Conformity(SongModel):
@@ -90,6 +100,11 @@ class Conformity(SongModel):
 
     rule = "conformity"
     rule_parameters = ("conformity", "tutors")
+
+
+def _sample_at(year: int, population: "Population") -> Integers:
+    population.advance(year - population.year)
+    return population.sample()
 
 
 def _statistics(samples: Iterable[Any]) -> Floats:

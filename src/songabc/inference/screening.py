@@ -1,0 +1,148 @@
+"""Learned chances of going on: of simulating a proposal at all, and of finishing it after a preview.
+
+An attempt that goes on with chance s is weighted by 1 / s (Prangle 2016, lazy ABC). The sample is therefore
+correct however poor the learning is, and a floor under s bounds the weights.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from songabc.arrays import Flags, Floats
+from songabc.inference.networks import Logistic, Network, fit_logistic, fit_network
+from songabc.inference.weights import normalise, weighted_quantile
+
+MIN_MEAN_CHANCE = 0.02  # so that proposing never costs much beside simulating
+FLOOR_SHARE = 0.08  # about this share of simulations ignores the screen
+GATE_FLOOR = 0.1
+GATE_GENEROSITY = 1.25  # an uninformative preview then stops nothing
+FOLDS = 3
+NEAR_ROWS = 250
+TAPER = 1.5
+MAX_NETWORK_ROWS = 6000
+
+
+@dataclass(frozen=True)
+class Experience:
+    """Simulations so far, newest first. An attempt with a preview and a full result gives two rows."""
+
+    quantiles: Floats  # (n, d)
+    offsets: Floats  # (n, components), from the observed statistics; NaN where a simulation failed
+    is_preview: Flags
+
+    @property
+    def distances(self) -> Floats:
+        return np.nan_to_num(np.linalg.norm(self.offsets, axis=1), nan=np.inf)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Thins the proposal towards prior x sqrt(chance of acceptance)."""
+
+    networks: tuple[Network, ...]  # from quantiles and the stage to offsets and distance
+    acceptance: Logistic
+    previews: bool  # whether the generation runs previews only
+    log_doubt: float  # hardly any near simulation had a lower forecast than this
+    log_scale: float = 0.0
+    floor: float = 1.0
+
+    def log_acceptance(self, quantiles: Floats, log_proposal: Floats) -> Floats:
+        inputs = np.column_stack([quantiles, np.full(len(quantiles), self.previews)])
+        predicted = sum(network(inputs) for network in self.networks) / len(self.networks)
+        return self.acceptance.log_chance(_features(np.asarray(predicted), log_proposal))
+
+    def log_wanted(self, log_acceptance: Floats, log_proposal: Floats) -> Floats:
+        """A fit cannot tell rare from never, and the square root would spend much on never; hence the taper."""
+        return log_acceptance / 2 + TAPER * np.minimum(log_acceptance - self.log_doubt, 0) - log_proposal
+
+    def chance(self, log_acceptance: Floats, log_proposal: Floats) -> Floats:
+        scaled = self.log_wanted(log_acceptance, log_proposal) - self.log_scale
+        return np.maximum(np.exp(np.minimum(scaled, 0)), self.floor)
+
+
+def fit_screen(
+    seen: Experience,
+    log_proposal: Floats,
+    epsilon: float,
+    previews: bool,
+    candidates: tuple[Floats, Floats],
+    rng: np.random.Generator,
+    thorough: bool,
+) -> tuple[Screen, Floats]:
+    """The screen, and for each row of `seen` its log chance of acceptance as judged without that row.
+
+    `log_proposal` is the new proposal's at each row, and `candidates` are its draws with theirs.
+    """
+    inputs = np.column_stack([seen.quantiles, seen.is_preview])
+    targets = squash(seen.offsets, epsilon)
+    centre = np.append(np.median(candidates[0], axis=0), 0.0)
+    scale = np.append(np.subtract(*np.quantile(candidates[0], [0.8, 0.2], axis=0)) / 1.5 + 1e-15, 1.0)
+    # By value, so that the two rows of one attempt share a fold.
+    fold = np.unique(seen.quantiles[:, 0], return_inverse=True)[1] % FOLDS
+    fitted = np.arange(len(inputs)) < (MAX_NETWORK_ROWS if thorough else MAX_NETWORK_ROWS // 2)
+    effort = {"units": 64, "max_iter": 300} if thorough else {"units": 32, "max_iter": 80}
+    networks, predicted = [], np.empty_like(targets)
+    for held_out in (fold == number for number in range(FOLDS)):
+        rows = fitted & ~held_out
+        networks.append(fit_network(inputs[rows], targets[rows], centre, scale, rng, solver="lbfgs", alpha=1, **effort))
+        predicted[held_out] = networks[-1](inputs[held_out])
+
+    features, accepted = _features(predicted, log_proposal), seen.distances < epsilon
+    alike = seen.is_preview == previews
+    rows = alike if np.count_nonzero(accepted & alike) >= 100 else np.ones_like(alike)
+    acceptance = fit_logistic(features[rows], accepted[rows])
+    forecasts = acceptance.log_chance(features)
+    near = np.argsort(seen.distances[rows])[: max(NEAR_ROWS, np.count_nonzero(accepted[rows]))]
+    log_doubt = float(np.quantile(forecasts[rows][near], 0.01))
+    return _scaled(Screen(tuple(networks), acceptance, previews, log_doubt), *candidates), forecasts
+
+
+def _scaled(screen: Screen, candidates: Floats, log_proposal: Floats) -> Screen:
+    """Let the most wanted few candidates through for certain, and keep the chances from getting too small."""
+    wanted = screen.log_wanted(screen.log_acceptance(candidates, log_proposal), log_proposal)
+    log_scale = float(weighted_quantile(wanted, normalise(wanted), 0.9))
+    log_scale = min(log_scale, float(np.quantile(wanted, 1 - MIN_MEAN_CHANCE)))
+    mean_chance = float(np.exp(np.minimum(wanted - log_scale, 0)).mean())
+    return replace(screen, log_scale=log_scale, floor=FLOOR_SHARE * mean_chance)
+
+
+def squash(offsets: Floats, epsilon: float) -> Floats:
+    """Offsets with their length appended, in thresholds and shortened when long, so that far misses count little."""
+    lengths = np.linalg.norm(offsets, axis=-1, keepdims=True) / epsilon
+    with np.errstate(invalid="ignore"):
+        short = np.minimum(np.nan_to_num(np.arcsinh(lengths), nan=3.0), 10)
+        return np.concatenate([np.nan_to_num(offsets / epsilon * short / lengths), short], axis=-1)
+
+
+def _features(predicted: Floats, log_proposal: Floats) -> Floats:
+    miss = np.linalg.norm(predicted[:, :-1], axis=1)
+    return np.column_stack([log_proposal, miss, np.sinh(np.minimum(miss, 4)), predicted[:, -1]])
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Stops a simulation whose preview has lowered its chance of acceptance."""
+
+    epsilon: float
+    relation: Floats  # from a preview's squashed offsets, and 1, to the full simulation's
+    before: Logistic
+    after: Logistic
+
+    def chance(self, log_acceptance: float, preview_offsets: Floats) -> float:
+        features = self.features(np.array([log_acceptance]), preview_offsets[None])
+        gain = self.after.log_chance(features) - self.before.log_chance(features[:, :1])
+        return float(np.clip(GATE_GENEROSITY * np.exp(gain[0] / 2), GATE_FLOOR, 1))
+
+    def features(self, log_acceptance: Floats, preview_offsets: Floats) -> Floats:
+        expected = squash(preview_offsets, self.epsilon) @ self.relation[:-1] + self.relation[-1]
+        return _features(expected, log_acceptance)
+
+
+def fit_gate(log_acceptance: Floats, previews: Floats, finals: Floats, epsilon: float) -> Gate:
+    """From the offsets of attempts that had both stages. Nothing is assumed about how the two are related."""
+    inputs = np.column_stack([squash(previews, epsilon), np.ones(len(previews))])
+    relation = np.linalg.lstsq(inputs, squash(finals, epsilon), rcond=1e-6)[0]
+    accepted = np.linalg.norm(finals, axis=1) < epsilon
+    before = fit_logistic(log_acceptance[:, None], accepted)
+    gate = Gate(epsilon, relation, before, before)
+    return replace(gate, after=fit_logistic(gate.features(log_acceptance, previews), accepted))
