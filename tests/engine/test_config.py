@@ -24,6 +24,7 @@ def study(**config):
         ({"epsilon": [2, 3]}, "smaller than the one before"),
         ({"epsilon": 0}, "above 0"),
         ({"epsilon": ["x"]}, "must be a number"),
+        ({"command": "sh", "model": "conformity"}, "not both"),
         ({"sampler": "best"}, "Unknown sampler"),
         ({"projection": "pca"}, "Unknown projection"),
         ({"populations": ["Z"]}, "Unknown population 'Z'"),
@@ -41,7 +42,7 @@ def study(**config):
         ({"priors": {"population_size": 20}}, "sampled birds"),
         ({"priors": {"possible_types": {"uniform": [5, 500]}}}, r"shows \d+ types"),
         ({"truth": {"conformty": 1}}, "Did you mean 'conformity'"),
-        ({"max_simulations": 500}, "must cover the pilot"),
+        ({"max_simulations": 500, "particles": 1000}, "must cover the pilot"),
     ],
 )
 def test_a_bad_config_names_its_cause(config, message):

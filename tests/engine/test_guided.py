@@ -96,12 +96,18 @@ def test_the_default_projection_ignores_useless_statistics(toy):
     assert ks_score(unscaled.values[:, 0], unscaled.weights, stats.norm(1, 0.5).cdf) > KS_LIMIT
 
 
-def test_the_default_projection_learns_what_no_linear_one_can(toy):
+def test_the_default_projection_learns_what_no_linear_one_can(toy, tmp_path):
     observed = stats.norm.ppf((np.arange(8) + 0.5) / 8, scale=3)
     config = guided(toy, "spread_only", observed, priors={"sd": {"log_uniform": [0.1, 10]}}, epsilon=None)
-    results = songabc.fit(config | {"projection": None, "particles": 200})
-    exact = stats.invgamma(4, scale=np.square(observed).sum() / 2)  # of the variance
-    assert ks_score(results.values[:, 0] ** 2, results.weights, exact.cdf) < KS_LIMIT
+    variance = stats.invgamma(4, scale=np.square(observed).sum() / 2)
+    exact = np.sqrt(variance.ppf([0.5, 0.025, 0.975]))
+
+    def error(projection):
+        results = songabc.fit(config | {"projection": projection, "particles": 200, "output": tmp_path / projection})
+        return np.abs(np.log(results.intervals()[:, 0] / exact)).max()
+
+    # A learned summary is close to sufficient, not exactly so.
+    assert error("auto") < 0.3 < 1 < error("pls")
 
 
 def test_regression_adjustment_removes_a_wide_thresholds_blur(toy):

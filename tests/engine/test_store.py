@@ -5,11 +5,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import song_config
+from support import EXAMPLE_TABLE, song_config
 
 import songabc
 from songabc.config import parse_config
 from songabc.inference.keys import Purpose, generator
+from songabc.models.loading import load_model
+from songabc.models.protocol import Inputs
 from songabc.store.atomic import is_intact, replacing, seal
 from songabc.store.hdf5 import FormatTooNewError, FormatTooOldError
 from songabc.study import open_study
@@ -62,6 +64,18 @@ def test_a_particle_replays_from_its_key(song_fit):
     rng = generator(1, Purpose.SIMULATION, 2, int(particle["slot"]), int(particle["attempt"]))
     replayed = study.model.simulate(dict(zip(study.priors, particle["parameters"], strict=True)), rng)
     np.testing.assert_array_equal(replayed, particle["statistics"])
+
+
+@pytest.mark.parametrize("name", ["conformity", "attrition"])
+def test_previews_and_ages_replay_the_same_birds(name):
+    model = load_model(name, Inputs(EXAMPLE_TABLE, settings={"years": 1200}))
+    parameters = {parameter.column: parameter.typical for parameter in model.parameters}
+    plain = model.simulate(parameters, np.random.default_rng(1))
+    preview, full = model.simulate_in_stages(parameters, np.random.default_rng(1))
+    assert (full == plain).all() and (preview != plain).any()
+    for traditions, statistics in zip(model.traditions(parameters, np.random.default_rng(1)), plain, strict=True):
+        shares = traditions.singers / traditions.singers.sum()
+        assert shares @ np.log2(shares) == pytest.approx(statistics[model.statistics.index("entropy")])
 
 
 @pytest.mark.parametrize(("version", "error"), [(0, FormatTooOldError), (99, FormatTooNewError)])

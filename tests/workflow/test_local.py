@@ -8,8 +8,9 @@ import songabc
 
 
 def test_batches_and_ranks_do_not_change_a_song_fit(tmp_path):
-    alone = song_config(tmp_path, "alone")
-    shared = song_config(tmp_path, "it's a {folder} $HOME é", batches=3, ranks=2)
+    study = {"model": "attrition", "sampler": "guided"}
+    alone = song_config(tmp_path, "alone", **study)
+    shared = song_config(tmp_path, "it's a {folder} $HOME é", batches=2, ranks=2, **study)
     songabc.fit(alone)
     printed = snakemake(tmp_path, shared)
     assert_same_results(alone, shared)

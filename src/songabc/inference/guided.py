@@ -43,7 +43,7 @@ def guided_plan(
         previews,
         (candidates, proposal.log_density(candidates)),
         rng,
-        thorough=len(stages) > 1,  # a model that offers previews is costly enough to repay it
+        thorough=len(stages) > 1 and seen.quantiles.shape[1] > 4,  # a model with previews is costly enough to repay it
     )
     full = ~seen.is_preview
     if len(stages) == 1 or previews or np.count_nonzero(full) < MIN_PAIRS:

@@ -96,7 +96,7 @@ def _expectation_maximisation(points: Floats, weights: Floats, shares: Floats, o
         log_density = log_sum_exp(log_joint)
         if weights @ log_density - previous < 1e-3:
             break
-        previous, shares = weights @ log_density, np.exp(log_joint - log_density[:, None])
+        previous, shares = float(weights @ log_density), np.exp(log_joint - log_density[:, None])
     return mixture
 
 

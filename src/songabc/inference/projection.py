@@ -30,7 +30,7 @@ class Projection:
 
     def distances(self, statistics: Floats, observed: Floats) -> Floats:
         """Infinite where a statistic is not finite, so that such a simulation is never accepted."""
-        finite = np.isfinite(statistics).all(axis=(-2, -1))
+        finite = np.asarray(np.isfinite(statistics).all(axis=(-2, -1)))
         offsets = self.offsets(np.where(finite[..., None, None], statistics, observed), observed)
         return np.where(finite, np.linalg.norm(offsets, axis=-1), np.inf)
 

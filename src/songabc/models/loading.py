@@ -10,11 +10,11 @@ from typing import Any
 from songabc import checks
 from songabc.errors import SongabcError
 from songabc.models.command import CommandModel
-from songabc.models.culture.model import Conformity
+from songabc.models.culture.model import Attrition, Conformity
 from songabc.models.function import FunctionModel
 from songabc.models.protocol import Inputs, Model
 
-BUILT_IN: dict[str, type[Model]] = {"conformity": Conformity}
+BUILT_IN: dict[str, type[Model]] = {"conformity": Conformity, "attrition": Attrition}
 
 
 def source_file(name: str) -> Path | None:

@@ -28,7 +28,8 @@ def time_simulations(study: Study, previews: bool, seconds: float) -> float:
     """Mean wall seconds of a simulation from the prior."""
     order = Order(PILOT, np.inf, MAX_TIMED, attempt_limit=1, scouting=True, previews=previews)
     attempts = Attempts(study, Round(study.header, order, Plan(PriorProposal(len(study.free_parameters)), None), 0))
-    times, finite, deadline = [], False, time.monotonic() + seconds
+    times: list[float] = []
+    finite, deadline = False, time.monotonic() + seconds
     while len(times) < MAX_TIMED and (len(times) < 3 or time.monotonic() < deadline):
         report = attempts.work(Task([Lease(len(times), range(1))], seconds=0))
         if report.error:

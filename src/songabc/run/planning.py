@@ -79,10 +79,7 @@ def plan(study: Study) -> None:
     stored = plans.read_round(path) if is_intact(path) else None
     if stored and stored.order == order:
         return
-    if order.round > 0:
-        chosen = plans.read_round(layout.generation(order.generation)).plan
-    else:
-        chosen = _new_plan(study, order)
+    chosen = plans.read_round(layout.generation(order.generation)).plan if order.round else _new_plan(study, order)
     plans.write_round(path, plans.Round(study.header, order, chosen, cpu.unbilled_seconds()))
 
 

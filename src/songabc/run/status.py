@@ -92,7 +92,8 @@ def describe_generation(summary: Summary) -> str:
     if summary.generation == PILOT:
         return f"pilot: done, {summary.simulations} simulated"
     return (
-        f"generation {summary.generation}{' (scouts)' if summary.scouting else ''}: threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
+        f"generation {summary.generation}{' (scouts)' if summary.scouting else ''}: "
+        f"threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
         f"acceptance rate {summary.particles / summary.attempts:.2%}, effective sample {summary.ess:.0f}"
     )
 

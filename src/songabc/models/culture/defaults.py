@@ -20,6 +20,9 @@ PAPER = {
     "mutation_rate": ("log_uniform", 0.0001, 0.3, 0.0185),
     "conformity": ("log_uniform", 0.25, 4, 1.316),
     "tutors": ("log_uniform", 2.5, 50, 4.71),
+    "first_tutors": ("log_uniform", 2.5, 15, 3.08),
+    "second_tutors": ("log_uniform", 1.5, 50, 3.6),
+    "first_stage_weight": ("log_uniform", 0.01, 20, 1.58),
 }
 SETTINGS = {"years": 5000, "mortality": 0.4}
 

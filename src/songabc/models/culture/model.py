@@ -20,7 +20,7 @@ from songabc.models.protocol import Inputs, Model, Parameter
 from songabc.tables.repertoires import Sample, read_repertoires
 
 if TYPE_CHECKING:
-    from songabc.models.culture.population import Population
+    from songabc.models.culture.population import Population, Traditions
 
 # Long enough for the founders' repertoires to be forgotten, unless mutation is rare.
 MIN_PREVIEW_YEARS = 400
@@ -69,6 +69,14 @@ class SongModel(Model):
                 for song_type in types[types >= 0]:
                     yield {"population": sample.population, "individual": individual, "type": f"s{song_type}"}
 
+    def traditions(self, parameters: dict[str, float], rng: np.random.Generator) -> list["Traditions"]:
+        """Per population, each sampled type's singers and age. The same `rng` replays the birds of `simulate`."""
+        found = []
+        for population in self.found(parameters, rng, track_ages=True):
+            population.advance(self._years)
+            found.append(population.traditions())
+        return found
+
     def projections(self) -> Mapping[str, Projection]:
         return {"published": defaults.published_projection()}
 
@@ -84,7 +92,9 @@ class SongModel(Model):
         types = defaults.at_least("possible_types", richest.type_count, reason)
         return [*sizes, types, *map(defaults.paper_parameter, shared)]
 
-    def found(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator["Population"]:
+    def found(
+        self, parameters: dict[str, float], rng: np.random.Generator, track_ages: bool = False
+    ) -> Iterator["Population"]:
         """Each population in its year 0."""
         from songabc.models.culture.population import Population
 
@@ -92,7 +102,7 @@ class SongModel(Model):
         keys = rng.integers(2**64, size=(len(self.samples), 2), dtype=np.uint64)
         for sample, key in zip(self.samples, keys, strict=True):
             size = parameters[f"population_size[{sample.population}]"]
-            yield Population(self.rule, sample.sizes, shared | {"population_size": size}, key)
+            yield Population(self.rule, sample.sizes, shared | {"population_size": size}, key, track_ages=track_ages)
 
 
 class Conformity(SongModel):
@@ -100,6 +110,14 @@ class Conformity(SongModel):
 
     rule = "conformity"
     rule_parameters = ("conformity", "tutors")
+
+
+class Attrition(SongModel):
+    """The paper's Model 2."""
+
+    rule = "attrition"
+    rule_parameters = ("first_tutors", "second_tutors", "first_stage_weight")
+    default_settings = defaults.SETTINGS | {"memory": 8}
 
 
 def _sample_at(year: int, population: "Population") -> Integers:
