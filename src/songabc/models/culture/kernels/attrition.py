@@ -9,7 +9,7 @@ from songabc.models.culture.compiling import kernel
 from songabc.models.culture.kernels.choosing import move_up, offer, race, settle_for, start_race
 from songabc.models.culture.kernels.counting import count_repeats
 from songabc.models.culture.kernels.hearing import hear
-from songabc.models.culture.kernels.lanes import Array, Lanes, convert, largest, load, store, where
+from songabc.models.culture.kernels.lanes import Array, Lanes, bits, convert, largest, load, store, where
 from songabc.models.culture.kernels.state import NO_SONG, Lesson, Options, World, nearest
 
 
@@ -48,20 +48,21 @@ class Attrition(NamedTuple):
         sizes, held = load(lesson.sizes, 0), convert(types, np.int32)
         sizes = where(held < sizes, held, sizes)
         if rows > max(lesson.draws_up_to, rule.memory):
-            rows = _keep(chance, lesson.options, rows, where(sizes > rule.memory, sizes, rule.memory))
+            _forget_at_once(chance, lesson.options, rows, rule.memory, sizes)
+            rows = rule.memory
         _whittle(chance, lesson.options, rows, rule.memory, sizes)
         settle_for(lesson, sizes)
 
 
 @kernel
-def _keep(chance: Array, options: Options, rows: int, places: Lanes) -> int:
-    """Forget all but `places` options in one go, and return the number of rows left."""
-    kept = race(chance, options, rows, places)
+def _forget_at_once(chance: Array, options: Options, rows: int, memory: int, sizes: Lanes) -> None:
+    """Bring the options that stay in memory to the first rows. For a large repertoire, that is the end."""
+    kept = race(chance, options, rows, where(sizes > memory, sizes, memory))
     move_up(options.songs, options.waits, rows)
-    move_up(options.weights, options.waits, rows)
-    for row in range(largest(kept)):
-        store(options.weights, row, where(kept > row, load(options.weights, row), 0))
-    return largest(kept)
+    if bits((sizes > 0) & (sizes < memory)):
+        move_up(options.weights, options.waits, rows)
+        for row in range(memory):
+            store(options.weights, row, where(kept > row, load(options.weights, row), 0))
 
 
 @kernel

@@ -9,7 +9,7 @@ from songabc.models.culture.kernels.choosing import choose, offer
 from songabc.models.culture.kernels.counting import count_singers
 from songabc.models.culture.kernels.hearing import hear
 from songabc.models.culture.kernels.lanes import Array, load, where
-from songabc.models.culture.kernels.looking_up import look_up, lookup_table
+from songabc.models.culture.kernels.looking_up import Table, look_up
 from songabc.models.culture.kernels.state import NO_SONG, Lesson, World, nearest
 
 
@@ -17,14 +17,14 @@ class Conformity(NamedTuple):
     """Each syllable heard weighs t * F ** (conformity - 1) * M. Over a type, that sums to its weight."""
 
     tutors: int
-    bias: Array  # F ** (conformity - 1), by F
+    bias: Table  # F ** (conformity - 1), by F
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, float]) -> "Conformity":
         tutors, exponent = nearest(parameters["tutors"]), parameters["conformity"] - 1
         # Centred on 1 to stay within single precision. numpy's power differs between CPUs.
         bias = [math.pow(singers / math.sqrt(tutors), exponent) for singers in range(1, tutors + 1)]
-        return cls(tutors, lookup_table([0, *bias]))
+        return cls(tutors, Table.of([0, *bias]))
 
     @staticmethod
     @kernel

@@ -4,6 +4,7 @@ Operators work lane by lane, and a plain number beside a vector takes the vector
 mask; adding a mask to whole numbers counts it as 1.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +17,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 32
-CHUNK = 8  # types of one repertoire that are copied at once
+CHUNK = 8  # numbers of a bird's row that are moved at once
 
 Lanes = Any  # a vector, in annotations
 Array = NDArray[Any]
@@ -25,8 +26,8 @@ intrinsic: Callable[..., Any] = extending.intrinsic  # numba's own annotation mi
 
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     """Zeros that start on a cache line, so that no row of lanes straddles more lines than it must."""
-    array = np.empty(shape, dtype)
-    room = np.zeros(array.nbytes + 64, np.uint8)
+    size = math.prod(shape) if isinstance(shape, tuple) else shape
+    room = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
     return np.ndarray(shape, dtype, room, -room.ctypes.data % 64)
 
 
@@ -148,7 +149,7 @@ def _loader(count: int) -> Any:
 
 
 class _PlainStore(ir.StoreInstr):
-    """LLVM would turn "store back some lanes" into a masked store, which is 20 times slower on AMD."""
+    """LLVM would turn "store back some lanes" into a masked store, which is ten times slower on a Zen 3."""
 
     def descr(self, text: list[str]) -> None:
         super().descr(text)
@@ -230,8 +231,3 @@ def bits(typing: Any, mask: Any) -> Any:
 @intrinsic
 def count_bits(typing: Any, number: Any) -> Any:
     return _operation(types.int64, (number,), lambda c, b, given: b.ctpop(given))
-
-
-@intrinsic
-def lowest_bit(typing: Any, number: Any) -> Any:
-    return _operation(types.int64, (number,), lambda c, b, given: b.cttz(given, cgutils.true_bit))

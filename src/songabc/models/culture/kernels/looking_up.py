@@ -1,14 +1,16 @@
-"""Looking up numbers in a short table by shuffling bytes, which is several times faster than a gather."""
+"""Looking up numbers in a short table. With AVX2, shuffling its bytes is several times faster than a gather."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import overload
 
-from songabc.models.culture.compiling import kernel
+from songabc.models.culture.compiling import INLINED
 from songabc.models.culture.kernels.lanes import (
     LANES,
     Array,
@@ -24,28 +26,55 @@ from songabc.models.culture.kernels.lanes import (
 _PAGE = 16  # entries that one shuffle reaches; each half of a vector has its own copy of them
 
 
-def lookup_table(values: Sequence[float]) -> Array:
-    """Up to 128 values in single precision. A page is four rows of bytes, each XORed with the page before."""
-    pages = np.zeros((1 + -(-len(values) // _PAGE), _PAGE), "<f4")
-    pages[1:].flat[: len(values)] = values
-    planes = pages.view(np.uint8).reshape(-1, _PAGE, 4).transpose(0, 2, 1)
-    table = aligned((4 * len(pages) - 4, LANES), np.uint8)
-    table[:] = np.tile((planes[1:] ^ planes[:-1]).reshape(-1, _PAGE), 2)
-    return table
+class Table(NamedTuple):
+    """Up to 128 values in single precision."""
+
+    values: Array
+    pages: Array  # four rows of bytes for each page of values, XORed with those of the page before
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Table":
+        padded = np.zeros((1 + -(-len(values) // _PAGE), _PAGE), "<f4")
+        padded[1:].flat[: len(values)] = values
+        planes = padded.view(np.uint8).reshape(-1, _PAGE, 4).transpose(0, 2, 1)
+        pages = aligned((4 * len(padded) - 4, LANES), np.uint8)
+        pages[:] = np.tile((planes[1:] ^ planes[:-1]).reshape(-1, _PAGE), 2)
+        return cls(padded[1:].ravel(), pages)
 
 
-@kernel
-def look_up(table: Array, indices: Lanes) -> Lanes:
+def look_up(table: Table, indices: Lanes) -> Lanes:
     """The values at `indices`, which must lie within the table."""
-    indices = _deal(convert(indices, np.int8))
-    first, second = _pick(load(table, 0), indices), _pick(load(table, 1), indices)
-    third, fourth = _pick(load(table, 2), indices), _pick(load(table, 3), indices)
-    for row in range(4, len(table), 4):
+    return _gather(table.values, indices)
+
+
+@overload(look_up, jit_options=INLINED, strict=False)
+def _look_up_on_this_cpu(table: Any, indices: Any) -> Any:
+    return _look_up_by_shuffling if _has_avx2() else look_up
+
+
+@intrinsic
+def _gather(typing: Any, values: Any, indices: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(values)(context, builder, arguments[0]).data
+        found = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+        for lane in map(cgutils.int32_t, range(LANES)):
+            value = builder.load(builder.gep(start, [builder.extract_element(arguments[1], lane)]))
+            found = builder.insert_element(found, value, lane)
+        return found
+
+    return Vector(values.dtype, LANES)(values, indices), emit
+
+
+def _look_up_by_shuffling(table: Table, indices: Lanes) -> Lanes:
+    pages, indices = table.pages, _deal(convert(indices, np.int8))
+    first, second = _pick(load(pages, 0), indices), _pick(load(pages, 1), indices)
+    third, fourth = _pick(load(pages, 2), indices), _pick(load(pages, 3), indices)
+    for row in range(4, len(pages), 4):
         indices -= _PAGE
-        first ^= _pick(load(table, row), indices)
-        second ^= _pick(load(table, row + 1), indices)
-        third ^= _pick(load(table, row + 2), indices)
-        fourth ^= _pick(load(table, row + 3), indices)
+        first ^= _pick(load(pages, row), indices)
+        second ^= _pick(load(pages, row + 1), indices)
+        third ^= _pick(load(pages, row + 2), indices)
+        fourth ^= _pick(load(pages, row + 3), indices)
     return _assemble(first, second, third, fourth)
 
 
@@ -85,19 +114,21 @@ def _assemble(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> 
 
 @intrinsic
 def _pick(typing: Any, page: Any, indices: Any) -> Any:
-    """page[index % 16], or 0 for a negative index. LLVM has no portable word for it, so we name AVX2's."""
+    """page[index % 16], or 0 for a negative index."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        table, wanted = values
-        if "+avx2" in context.codegen().magic_tuple()[2]:
-            function_type = ir.FunctionType(table.type, [table.type] * 2)
-            name = "llvm.x86.avx2.pshuf.b"
-            return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
-        picked = zeros = ir.Constant(table.type, None)
-        within = builder.and_(wanted, ir.Constant(table.type, [_PAGE - 1] * LANES))
-        for lane in map(cgutils.int32_t, range(LANES)):
-            value = builder.extract_element(table, builder.extract_element(within, lane))
-            picked = builder.insert_element(picked, value, lane)
-        return builder.select(builder.icmp_signed("<", wanted, zeros), zeros, picked)
+        function_type = ir.FunctionType(values[0].type, [values[0].type] * 2)
+        name = "llvm.x86.avx2.pshuf.b"
+        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
 
     return page(page, indices), emit
+
+
+def _has_avx2() -> bool:
+    """Asked of LLVM, since the name of a CPU implies features that are not listed."""
+    module = binding.parse_assembly(
+        "define <32 x i8> @add(<32 x i8> %a, <32 x i8> %b) { %sum = add <32 x i8> %a, %b  ret <32 x i8> %sum }"
+    )
+    triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()
+    machine = binding.Target.from_triple(triple).create_target_machine(cpu, features)
+    return any("vpaddb" in line and "ymm" in line for line in machine.emit_assembly(module).splitlines())

@@ -11,7 +11,7 @@ from songabc.models.culture.kernels.lanes import CHUNK, LANES, Array, aligned
 FIRST_SONG = 2
 NO_SONG = 0  # types are numbered from 1
 
-MUTATED = 0  # the ticket of a type that has; no ticket is drawn with this number
+MUTATED = 0  # replaces the ticket of a type that has mutated; drawn tickets are negative
 TALLIED_TOGETHER = 4  # learners
 
 # Where the method that is linear in the work overtakes the one that is simpler in lanes.
@@ -83,8 +83,8 @@ class Heard(NamedTuple):
 
     songs: Array  # (rows, lanes), with NO_SONG where a learner's tutor had no more to sing
     singers: Array  # (rows, lanes): how many tutors sang the type, once counted
-    turns: Array  # (rows,)
-    appeal: Array  # (turns, lanes)
+    turns: Array  # (rows,): which row of `appeal` goes with each
+    appeal: Array  # (turns + rows, lanes): of each turn's tutors, then of the singers of each merged row
     tutors: Array  # (turns, lanes): where the tutor's row starts among the birds
     chunks: Array  # (turns * CHUNK, lanes): part of that row
 
