@@ -9,7 +9,7 @@ import pytest
 from table_files import HEADER, ROWS, as_text, as_workbook, saved, sharing, sharing_in
 
 from songabc.errors import SongabcError
-from songabc.tables import grids, repertoires
+from songabc.tables import grids, repertoires, table
 from songabc.tables.repertoires import read_repertoires
 from songabc.tables.writing import write_csv
 
@@ -147,6 +147,8 @@ def test_an_assumption_is_stated(tmp_path, caplog, content, message):
         (grids, "MAX_TEXT_BYTES", "tabs"),
         (grids, "MAX_WORKBOOK_BYTES", "workbook"),
         (grids, "MAX_SHEET_CELLS", "workbook"),
+        (grids, "MAX_COLUMNS", "tabs"),
+        (table, "MAX_PADDING", "ragged notes"),
         (repertoires, "MAX_POPULATIONS", "tabs"),
         (repertoires, "MAX_PADDED_CELLS", "tabs"),
     ],

@@ -17,6 +17,7 @@ from songabc.errors import SongabcError
 MAX_TEXT_BYTES = 200_000_000
 MAX_WORKBOOK_BYTES = 50_000_000
 MAX_SHEET_CELLS = 50_000_000
+MAX_COLUMNS = 100_000
 HEAD_ROWS = 100
 
 # In order of preference. Left to choose among all code pages, the library misreads a table with few accents.
@@ -57,6 +58,8 @@ def read_grids(path: Path) -> list[Grid]:
     grids = [grid for grid in grids if any(map(filled, grid.head))]
     if not grids:
         raise SongabcError(f"{path} is empty, or starts with {HEAD_ROWS} empty rows.")
+    if (width := max(len(row) for grid in grids for row in grid.head)) > MAX_COLUMNS:
+        raise SongabcError(f"{path} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     return grids
 
 

@@ -29,13 +29,13 @@ class Column:
     def matches(self, header: Sequence[str]) -> list[int]:
         """The positions that match best."""
         keys = list(map(name_key, header))
-        for tier in self._tiers:
+        for tier in self.tiers:
             if found := [at for at, key in enumerate(keys) if key in tier]:
                 return found
         return []
 
     @cached_property
-    def _tiers(self) -> list[set[str]]:
+    def tiers(self) -> list[set[str]]:
         return [set(map(name_key, names)) for names in ((self.name,), self.synonyms, self.loose)]
 
 
@@ -117,7 +117,8 @@ def read_table(path: Path, *columns: Column) -> Table:
     """
 
     def named(row: Row) -> int:
-        return sum(bool(column.matches(row)) for column in columns) if filled(row) else -1
+        keys = set(map(name_key, set(row)))
+        return sum(any(keys & tier for tier in column.tiers) for column in columns) if filled(row) else -1
 
     def score(grid: Grid) -> tuple[int, ...]:
         most = max(map(named, grid.head))
@@ -162,7 +163,7 @@ def _even_out(table: Table) -> None:
     """Pad short rows. A long one is refused, because its cells may have shifted."""
     width = len(table.header)
     if width * len(table.rows) - sum(map(len, table.rows)) > MAX_PADDING:
-        raise SongabcError(f"{table.where()}: the header has {width:,} cells, and the rows have far fewer.")
+        raise SongabcError(f"{table.where()}: the rows below lack more than the limit of {MAX_PADDING:,} cells.")
     named = max((at + 1 for at, name in enumerate(table.header) if name), default=0)
     for index, row in enumerate(table.rows):
         if len(row) < width:
