@@ -18,8 +18,9 @@ run: install
 	$(BIN)/snakemake --cores $(CORES) --configfile examples/quick.yaml
 	@$(BIN)/songabc inspect results/quick
 
+# One worker more than a small machine has cores, since the SLURM tests mostly wait.
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 verify: install
 	$(BIN)/pytest -m verify

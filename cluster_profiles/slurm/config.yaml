@@ -3,7 +3,7 @@
 default-resources:
   # slurm_partition: compute
   # slurm_account: my_project
-  runtime: 240           # minutes per job
+  runtime: 240           # minutes per job; a batch that needs longer is carried on by another job
   mem_mb_per_cpu: 2000
   cpus_per_task: 1       # CPUs per rank; raise it only for a simulator that uses threads
   # Starts the ranks; songabc adds `-n RANKS`. Open MPI needs --mpi=pmix.
@@ -16,5 +16,6 @@ jobs: 100                # most jobs in the queue at once
 
 executor: slurm
 latency-wait: 60
+slurm-requeue: true            # after preemption, or when a node goes down
 slurm-status-command: squeue   # with sacct, a cancelled job is never noticed
 slurm-init-seconds-before-status-checks: 2

@@ -7,9 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from songabc import checks
+from songabc.config_file import read_config_file
 from songabc.errors import SongabcError
 from songabc.inference.priors import parse_prior
 
@@ -41,17 +40,15 @@ class Config:
     truth: dict[str, float]
     batches: int
     ranks: int | None
+    simulation_time_limit: float | None
+    on_timeout: str
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def read_config(path: Path) -> Config:
-    try:
-        written = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise SongabcError(f"Cannot read the config {path}: {error}") from None
-    return parse_config(checks.mapping(written, f"The config {path}"))
+    return parse_config(read_config_file(path))
 
 
 def parse_config(written: Mapping[str, Any]) -> Config:
@@ -65,13 +62,13 @@ def parse_config(written: Mapping[str, Any]) -> Config:
     def count(key: str, low: int, high: int) -> int | None:
         return checks.whole_number(given[key], key, low, high) if key in given else None
 
+    def amount(key: str, low: float, high: float) -> float | None:
+        return checks.number_within(given[key], key, low, high) if key in given else None
+
     def pairs(key: str) -> dict[str, Any]:
         return checks.mapping(given.get(key, {}), key)
 
     data = absolute_path(given["data"], "data")
-    min_acceptance = given.get("min_acceptance")
-    if min_acceptance is not None:
-        min_acceptance = checks.number_within(min_acceptance, "min_acceptance", 1e-8, 1)
     return Config(
         data=data,
         populations=_populations(given.get("populations")),
@@ -82,7 +79,7 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         particles=count("particles", 10, 1_000_000),
         epsilon=_epsilon(given.get("epsilon")),
         max_simulations=count("max_simulations", 1, 10**12),
-        min_acceptance=min_acceptance,
+        min_acceptance=amount("min_acceptance", 1e-8, 1),
         sampler=checks.known(given.get("sampler", SAMPLERS[0]), SAMPLERS, "sampler"),
         projection=given.get("projection"),
         adjustment=checks.known(given.get("adjustment", "none"), ADJUSTMENTS, "adjustment"),
@@ -92,6 +89,8 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         truth={name: checks.number(value, f"The truth of {name}") for name, value in pairs("truth").items()},
         batches=count("batches", 1, 10_000) or 1,
         ranks=count("ranks", 1, 10_000),
+        simulation_time_limit=amount("simulation_time_limit", 0.01, 10**7),
+        on_timeout=checks.known(given.get("on_timeout", "fail"), ("fail", "reject"), "value of on_timeout:"),
     )
 
 

@@ -11,3 +11,9 @@ def unbilled_seconds() -> float:
     times = os.times()
     before, _counted = _counted, times.user + times.system + times.children_user + times.children_system
     return _counted - before
+
+
+def bill(seconds: float) -> None:
+    """Count time that a child, still running, has reported."""
+    global _counted
+    _counted -= seconds

@@ -19,7 +19,7 @@ from songabc.errors import SongabcError
 from songabc.inference.priors import Prior, is_free, parse_prior
 from songabc.inference.rounds import Goal
 from songabc.inference.scouting import scout_size
-from songabc.models.loading import load_model, source_file
+from songabc.models.loading import imported_neighbours, load_model, source_file
 from songabc.models.protocol import Inputs, Model, Parameter
 from songabc.store.hdf5 import Header
 from songabc.store.layout import Layout
@@ -99,7 +99,11 @@ class Study:
     def identity(self) -> dict[str, Any]:
         """What results depend on. Thresholds and budgets are left out: changing them continues a run."""
         code = source_file(self.config.model)
-        code_files = [code] if code else [Path(word) for word in self.config.command or () if os.path.isfile(word)]
+        code_files = (
+            imported_neighbours(code)
+            if code
+            else [Path(word) for word in self.config.command or () if os.path.isfile(word)]
+        )
         identity = {
             "data": _sha256(Path(self.config.data)),
             "populations": self.model.populations,
@@ -109,6 +113,9 @@ class Study:
             "settings": self.model.settings,
             "priors": {column: prior.as_config() for column, prior in self.priors.items()},
             "projection": self.projection,
+            "rejection after seconds": self.config.simulation_time_limit
+            if self.config.on_timeout == "reject"
+            else None,
             "particles": self.config.particles or PAPER_PARTICLES,
             **{key: getattr(self.config, key) for key in ("seed", "sampler", "pilot")},
         }

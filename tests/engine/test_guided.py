@@ -107,7 +107,9 @@ def test_the_default_projection_learns_what_no_linear_one_can(toy, tmp_path):
         return np.abs(np.log(results.intervals()[:, 0] / exact)).max()
 
     # A learned summary is close to sufficient, not exactly so.
-    assert error("auto") < 0.3 < 1 < error("pls")
+    assert error("auto") < 0.3
+    with pytest.raises(songabc.SongabcError, match="would be noise"):
+        error("pls")
 
 
 def test_regression_adjustment_removes_a_wide_thresholds_blur(toy):

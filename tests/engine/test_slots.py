@@ -7,7 +7,7 @@ from songabc.store.journal import INDEX
 
 
 def index_of(made, accepted):
-    return np.array([(*pair, 0.0 if accepted[pair] else 2.0, True, 0, 0) for pair in made], INDEX)
+    return np.array([(*pair, 0.0 if accepted[pair] else 2.0, True, False, 0, 0) for pair in made], INDEX)
 
 
 @pytest.mark.parametrize("seed", range(150))

@@ -1,7 +1,10 @@
 """Models whose posteriors are known exactly."""
 
+import itertools
 import os
+import signal
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -34,11 +37,26 @@ def wrong_length(parameters, rng):
 
 
 def notes_where_it_runs(parameters, rng, notes):
-    """Slow enough that every rank gets a share. Leaves a file per node and process."""
-    time.sleep(0.004)
-    with open(os.path.join(notes, f"{os.environ.get('SLURMD_NODENAME', 'here')} {os.getpid()}"), "a"):
-        pass
+    """Adds a byte to a file per node and process, and takes as long as the file `pause` beside `notes` says."""
+    pause = Path(notes).with_name("pause")
+    time.sleep(float(pause.read_text() or 0) if pause.exists() else 0.004)
+    with Path(notes, f"{os.environ.get('SLURMD_NODENAME', 'here')} {os.getpid()}").open("a") as note:
+        note.write(".")
     return normal_mean(parameters, rng)
+
+
+def hangs_above_four(parameters, rng):
+    if parameters["mu"] > 4:
+        sum(itertools.repeat(0))  # holds the GIL for ever
+    return normal_mean(parameters, rng)
+
+
+def crashes(parameters, rng):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def uninformative(parameters, rng):
+    return rng.normal(size=3)
 
 
 def scaled(parameters, rng, unit):
@@ -89,3 +107,8 @@ class ManyPopulations(Model):
 
     def simulate(self, parameters, rng):
         return rng.normal(parameters["mu"] / 50, 0.5 / np.sqrt(50), 50)
+
+
+def curved(parameters, rng):
+    """The posterior lies along a parabola, and often has two peaks."""
+    return rng.normal([parameters["mu"] ** 2 - np.log(parameters["rate"]), parameters["mu"]], [0.5, 2])

@@ -6,7 +6,7 @@ from support import ROOT, assert_same_results, snakemake, song_config
 
 import songabc
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
 BOTH_NODES = ("--profile", "slurm", "--set-resources", "batch:nodes=2")
 
 
@@ -17,7 +17,7 @@ def test_four_ranks_on_two_nodes_give_the_particles_of_one_local_rank(tmp_path):
     assert_same_results(local, cluster)
     logs = list((tmp_path / "cluster").glob("logs/*/*/batch*.log"))
     assert len(logs) == 3
-    assert all("4 ranks on n1, n2" in log.read_text() for log in logs)
+    assert all("on n1, n2 with 4 ranks" in log.read_text() for log in logs)
 
 
 def test_every_rank_simulates(tmp_path, toy):

@@ -4,7 +4,7 @@ import sys
 
 from songabc.run.launch import launch_command
 
-ROUND = "/generation_{generation}.{round}"
+ROUND = "/{wave}_generation_{generation}.{round}"
 BATCH = "/batch_{batch}_of_{batches}_on_{ranks}"
 PYTHON = sys.executable
 PLANNING_JOBS = workflow.global_resources.get("planning_jobs")
@@ -24,6 +24,7 @@ def batches_due(wildcards):
 
 wildcard_constraints:
     start=r"[\w-]+",
+    wave=r"\d+",
     generation=r"\d+",
     round=r"\d+",
 
@@ -37,7 +38,7 @@ rule plan:
     params:
         output=OUTPUT,
     shell:
-        "{PYTHON:q} -m songabc.run.job plan {params.output} >> {log} 2>&1 && touch {output}"
+        "{PYTHON:q} -m songabc.run.job plan {params.output} {output} >> {log} 2>&1"
 
 
 rule batch:
@@ -56,9 +57,10 @@ rule batch:
         output=OUTPUT,
         launch=lambda wildcards, resources: launch_command(int(wildcards.ranks), resources),
     shell:
-        "{params.launch} {PYTHON:q} -m songabc.run.job batch {params.output}"
+        "{params.launch} {PYTHON:q} -m songabc.run.job batch {params.output} {output}"
         " --generation {wildcards.generation} --round {wildcards.round}"
-        " --batch {wildcards.batch} --batches {wildcards.batches} --ranks {wildcards.ranks} >> {log} 2>&1 && touch {output}"
+        " --batch {wildcards.batch} --batches {wildcards.batches} --ranks {wildcards.ranks} >> {log} 2>&1"
+        " || test -e {output}"  # a batch near its time limit leaves the marker, then aborts its ranks
 
 
 checkpoint gather:
@@ -66,35 +68,35 @@ checkpoint gather:
     input:
         batches_due,
     output:
-        MARKERS + "/{start}" + ROUND + "/gathered",
+        MARKERS + "/{start}" + ROUND + "/done",
     log:
         LOGS + ROUND + "/gather.log",
     params:
         output=OUTPUT,
     shell:
-        "{PYTHON:q} -m songabc.run.job gather {params.output}"
-        " --generation {wildcards.generation} --round {wildcards.round} >> {log} 2>&1 && touch {output}"
+        "{PYTHON:q} -m songabc.run.job gather {params.output} {output}"
+        " --generation {wildcards.generation} --round {wildcards.round} >> {log} 2>&1"
 
 
 checkpoint projection:
     localrule: PLAN_HERE
     output:
-        MARKERS + "/{start}/projected",
+        MARKERS + "/{start}/{wave}_projection/done",
     log:
-        LOGS + "/projection.log",
+        LOGS + "/{wave}_projection.log",
     params:
         output=OUTPUT,
     shell:
-        "{PYTHON:q} -m songabc.run.job projection {params.output} >> {log} 2>&1 && touch {output}"
+        "{PYTHON:q} -m songabc.run.job projection {params.output} {output} >> {log} 2>&1"
 
 
 rule posterior:
     localrule: PLAN_HERE
     output:
-        MARKERS + "/{start}/concluded",
+        MARKERS + "/{start}/{wave}_posterior/done",
     log:
-        LOGS + "/posterior.log",
+        LOGS + "/{wave}_posterior.log",
     params:
         output=OUTPUT,
     shell:
-        "{PYTHON:q} -m songabc.run.job posterior {params.output} >> {log} 2>&1 && touch {output}"
+        "{PYTHON:q} -m songabc.run.job posterior {params.output} {output} >> {log} 2>&1"

@@ -1,8 +1,8 @@
 """Loading the study, and telling Snakemake which step is due."""
 
-from snakemake.common.configfile import load_configfile
 from snakemake.logging import logger
 
+from songabc.config_file import read_config_file
 from songabc.run.driver import Driver, exit_on_user_error
 
 # Results are never declared as outputs, because Snakemake deletes those when it reruns a job. A job's output is
@@ -21,10 +21,12 @@ def is_news(record):
 
 def chosen_config():
     """The example stands in only where no study is named, so none of it leaks into a user's."""
+    for path in workflow.overwrite_configfiles or ():
+        read_config_file(Path(path))  # for its checks
     if workflow.overwrite_configfiles or "data" in config:
         return config
     examples = Path(workflow.basedir) / "examples"
-    example = load_configfile(str(examples / "quick.yaml"))
+    example = read_config_file(examples / "quick.yaml")
     return example | {"data": str(examples.parent / example["data"])} | config
 
 

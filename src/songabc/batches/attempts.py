@@ -55,7 +55,7 @@ class Attempts:
     def __init__(self, study: Study, due: Round) -> None:
         self._study, self._order, self._plan = study, due.order, due.plan
         self._staged = due.header.has_previews
-        self._record_type = record_type(due.header)
+        self.record_type = record_type(due.header)
         self._thread_pools = ThreadpoolController().select(user_api="blas")
         self._block = lru_cache(maxsize=256)(self._draw_block)
 
@@ -67,7 +67,7 @@ class Attempts:
         try:
             for position, lease in enumerate(task.leases):
                 for made, attempt in enumerate(lease.attempts, start=1):
-                    record = self._attempt(lease.slot, attempt)
+                    record = self.attempt(lease.slot, attempt)
                     records.append(record.tobytes())
                     accepted = bool(record["distance"] < self._order.winning_distance)
                     outcomes[position] = made, accepted
@@ -77,7 +77,7 @@ class Attempts:
                     break
         except SongabcError as failure:
             error = str(failure)
-        made_records = np.frombuffer(b"".join(records), self._record_type)
+        made_records = np.frombuffer(b"".join(records), self.record_type)
         return Report(made_records, outcomes, time.monotonic() - start, cpu.unbilled_seconds(), error)
 
     def _draw_block(self, first_slot: int, first_attempt: int) -> tuple[Records, Floats, Floats]:
@@ -85,26 +85,38 @@ class Attempts:
         rng = generator(self._study.config.seed, Purpose.PROPOSAL, self._order.generation, first_slot, first_attempt)
         with self._thread_pools.limit(limits=1):  # threads would change the rounding
             proposed = self._plan.propose(BLOCK, rng)
-        records = np.zeros(BLOCK, self._record_type)
+        records = np.zeros(BLOCK, self.record_type)
         records["parameters"] = natural_values(self._study.priors, proposed.quantiles)
         for name in ("quantiles", "log_proposal", "screen_chance"):
             records[name] = getattr(proposed, name)
         records["statistics"], records["distance"], records["gate_chance"] = np.nan, np.nan, 1
+        if self._staged:
+            records["preview"] = np.nan
         return records, proposed.log_acceptance, rng.random(BLOCK)
 
-    def _attempt(self, slot: int, attempt: int) -> np.void:
+    def unsimulated(self, slot: int, attempt: int) -> tuple[np.void, float, float]:
         first_slot, first_attempt, row = place_in_block(slot, attempt)
         records, log_acceptance, coins = self._block(first_slot, first_attempt)
         record = records[row]
         record["slot"], record["attempt"] = slot, attempt
-        parameters = dict(zip(self._study.priors, record["parameters"].tolist(), strict=True))
+        return record, log_acceptance[row], coins[row]
+
+    def parameters_of(self, record: np.void) -> dict[str, float]:
+        return dict(zip(self._study.priors, record["parameters"].tolist(), strict=True))
+
+    def attempt(self, slot: int, attempt: int) -> np.void:
+        record, log_acceptance, coin = self.unsimulated(slot, attempt)
         rng = generator(self._study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
         try:
-            self._simulate(record, parameters.copy(), rng, log_acceptance[row], coins[row])
+            self._simulate(record, self.parameters_of(record), rng, log_acceptance, coin)
         except (Exception, SystemExit) as error:
             cause = str(error) if isinstance(error, SongabcError) else traceback.format_exc()
-            raise SongabcError(f"The model failed at {parameters}:\n{cause}") from None
+            raise SongabcError(f"The model failed at {self.parameters_of(record)}:\n{cause}") from None
         return record
+
+    def close(self) -> object:
+        """Release whatever the simulations hold."""
+        return None
 
     def _simulate(
         self, record: Any, parameters: dict[str, float], rng: np.random.Generator, log_acceptance: float, coin: float

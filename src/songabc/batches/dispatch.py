@@ -13,6 +13,7 @@ from songabc.store.journal import JournalWriter
 
 TASK_SECONDS = 0.25
 DISPATCH_SECONDS = 0.01  # per rank, so that rank 0 keeps up however many there are
+MAX_TASK_SECONDS = 15  # a kill loses what a rank has not yet reported
 HOPELESS_SIMULATIONS = 300
 
 
@@ -21,7 +22,7 @@ class Pace:
 
     def __init__(self, ranks: int) -> None:
         self._ranks = ranks
-        self._task_seconds = max(TASK_SECONDS, DISPATCH_SECONDS * ranks)
+        self._task_seconds = min(max(TASK_SECONDS, DISPATCH_SECONDS * ranks), MAX_TASK_SECONDS)
         self._attempts_per_task = 1
         self._attempts = self._leases = 1
 
@@ -45,8 +46,8 @@ def dispatch(ledger: Ledger, ranks: Ranks, journal: JournalWriter, header: Heade
     idle = list(range(ranks.count))
     busy: dict[int, Task] = {}
     not_finite = 0
-    while ledger.unsettled or busy:
-        while idle and (task := pace.next_task(ledger)).leases:
+    while (ledger.unsettled and not journal.superseded) or busy:
+        while idle and not journal.superseded and (task := pace.next_task(ledger)).leases:
             busy[idle[-1]] = task
             ranks.send(idle.pop(), task)
         journal.sync()

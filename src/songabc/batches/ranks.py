@@ -5,13 +5,12 @@ poll, because a blocking receive would spin on a core that a simulation needs.
 """
 
 import os
+import platform
 import queue
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from songabc.batches.attempts import Report, Task
@@ -21,31 +20,28 @@ POLL_SECONDS = 0.002
 Work = Callable[[Task], Report]
 
 
-@contextmanager
-def mpi_world(ranks: int) -> Iterator[Any]:
-    """The communicator, or None for one rank. A failure on any rank ends them all; they would hang otherwise."""
+def mpi_world(ranks: int) -> tuple[Any, list[str]]:
+    """The communicator, or None for one rank; and on rank 0, the node of each rank."""
+    node = os.environ.get("SLURMD_NODENAME") or platform.node()
     if ranks == 1:
-        yield None
-        return
+        return None, [node]
     import mpi4py
 
     mpi4py.rc.thread_level = "funneled"
     from mpi4py import MPI
 
     world = MPI.COMM_WORLD
-    try:
-        if world.size != ranks:
-            raise SongabcError(
-                f"Expected one MPI world of {ranks} ranks, but this process is in a world of {world.size}. "
-                "The launcher does not match the MPI library: with srun, MPICH needs --mpi=pmi2 and "
-                "Open MPI needs --mpi=pmix. Set `launcher` in the profile."
-            )
-        nodes = world.gather(os.environ.get("SLURMD_NODENAME") or MPI.Get_processor_name())
-        if nodes:
-            print(f"{ranks} ranks on {', '.join(sorted(set(nodes)))}; {MPI.get_vendor()[0]}", flush=True)
-        yield world
-    except BaseException as error:
-        print(error if isinstance(error, SongabcError) else traceback.format_exc(), file=sys.stderr, flush=True)
+    if world.size != ranks:
+        raise SongabcError(
+            f"Expected one MPI world of {ranks} ranks, but this process is in a world of {world.size}. "
+            f"The launcher does not match the MPI library, {MPI.get_vendor()[0]}: with srun, MPICH needs "
+            "--mpi=pmi2 and Open MPI needs --mpi=pmix. Set `launcher` in the profile."
+        )
+    return world, world.gather(node) or []
+
+
+def abort(world: Any) -> None:
+    if world:
         time.sleep(0.5)  # an abort discards output that the launcher has not yet passed on
         world.Abort(1)
 

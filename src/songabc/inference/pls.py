@@ -7,6 +7,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.model_selection import GroupKFold
 
 from songabc.arrays import Floats, Integers
+from songabc.errors import SongabcError
 from songabc.inference.projection import Projection, varying
 
 FOLDS = 5
@@ -24,7 +25,13 @@ def fit_pls(statistics: Floats, parameters: Floats, simulation: Integers) -> Pro
 
     folds = list(GroupKFold(FOLDS).split(standardised, groups=simulation))
     most = min(MAX_COMPONENTS, *(int(np.linalg.matrix_rank(standardised[train])) for train, _ in folds))
-    errors = np.mean([_held_out_errors(standardised, targets, most, *fold) for fold in folds], axis=0)
+    by_parameter = np.mean([_held_out_errors(standardised, targets, most, *fold) for fold in folds], axis=0)
+    if by_parameter.min() > 1 - max(0.01, 6 / len(targets)):
+        raise SongabcError(
+            "In the pilot, no combination of the statistics predicts any parameter, so a posterior would be noise. "
+            "Use more data, a larger `pilot`, or `projection: auto`, which also finds curved relations."
+        )
+    errors = by_parameter.mean(axis=1)
     good_enough = errors <= errors.min() + (1 - ENOUGH_OF_BEST) * max(1 - errors.min(), 0)
     weights = _fit(standardised, targets, int(np.argmax(good_enough)) + 1).x_weights_
 
@@ -41,11 +48,11 @@ def _fit(statistics: Floats, targets: Floats, components: int) -> PLSRegression:
 
 
 def _held_out_errors(statistics: Floats, targets: Floats, most: int, train: Integers, test: Integers) -> Floats:
-    """Mean squared error with 1 to `most` components. Components nest, so one fit gives them all."""
+    """Mean squared error of each parameter with 1 to `most` components. Components nest, so one fit gives them all."""
     model = _fit(statistics[train], targets[train], most)
     residuals = targets[test] - targets[train].mean(axis=0)
     errors = []
     for scores, loadings in zip(model.transform(statistics[test]).T, model.y_loadings_.T, strict=True):
         residuals = residuals - np.outer(scores, loadings)
-        errors.append(np.square(residuals).mean())
+        errors.append(np.square(residuals).mean(axis=0))
     return np.array(errors)

@@ -13,6 +13,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.neighbors import NearestNeighbors
 
 from songabc.arrays import Floats
+from songabc.errors import SongabcError
 from songabc.inference.networks import fit_network
 from songabc.inference.projection import Projection, varying
 
@@ -47,7 +48,14 @@ def fit_auto(statistics: Floats, parameters: Floats, rng: np.random.Generator) -
     )
     learned = replace(scaled, loadings=np.eye(targets.shape[1]), network=network)
     errors = [_neighbour_error(projection.project(statistics), targets, split) for projection in (learned, scaled)]
-    return learned if errors[0] < CLEARLY_BETTER * errors[1] else scaled
+    if errors[0] < CLEARLY_BETTER * errors[1]:
+        return learned
+    if not relevance.any():
+        raise SongabcError(
+            "In the pilot, no statistic depends on any parameter, so a posterior would be noise. Check the model; "
+            "if only a small part of the prior matters, narrow it, raise `pilot` or set `projection: none`."
+        )
+    return scaled
 
 
 def _relevance(statistic: Floats, parameters: Floats, rng: np.random.Generator) -> float:

@@ -1,5 +1,6 @@
 """From the `model` of a config to a Model."""
 
+import ast
 import importlib.util
 import sys
 import traceback
@@ -21,6 +22,20 @@ def source_file(name: str) -> Path | None:
     """The file of a model named `FILE.py:NAME`."""
     path = name.rpartition(":")[0]
     return Path(path) if path.endswith(".py") else None
+
+
+def imported_neighbours(path: Path) -> list[Path]:
+    """A model's file, then the files beside it that it imports, directly or not."""
+    found = [path]
+    for source in found:
+        for node in ast.walk(ast.parse(source.read_bytes())):
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                continue
+            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else [node.module or "."]
+            for name in filter(None, (module.partition(".")[0] for module in modules)):
+                files = [*path.parent.glob(f"{name}.py"), *sorted(path.parent.glob(f"{name}/**/*.py"))]
+                found.extend(file for file in files if file not in found)
+    return found
 
 
 def load_model(name: str, inputs: Inputs, command: Sequence[str] | None = None) -> Model:

@@ -5,6 +5,7 @@ from typing import Any
 
 from songabc.batches.attempts import Attempts
 from songabc.batches.dispatch import dispatch
+from songabc.batches.isolation import LimitedAttempts
 from songabc.batches.ranks import Ranks, serve
 from songabc.batches.slots import Ledger, standing
 from songabc.errors import SongabcError
@@ -27,13 +28,12 @@ def run_batch(study: Study, generation: int, round_number: int, batch: int, batc
         return
     if due.header.identity != study.identity:
         raise SongabcError("The data or the model changed during the run. Restore them to continue.")
-    attempts = Attempts(study, due)
-    if not leads:
-        return serve(world, attempts.work)
-
-    journals = Journals(layout, due)
-    known = standing(journals.scan(), batch_slots(layout, due.order, batches)[batch - 1], due.order)
-    # How many speculative attempts are made depends on timing, which must not eat into a budget.
-    ledger = Ledger(known, due.order, speculate=study.config.max_simulations is None)
-    with closing(JournalWriter(journals)) as journal:
-        dispatch(ledger, Ranks(world, attempts.work), journal, due.header, expect_finite=not layout.generations())
+    with closing((LimitedAttempts if study.config.simulation_time_limit else Attempts)(study, due)) as attempts:
+        if not leads:
+            return serve(world, attempts.work)
+        journals = Journals(layout, due)
+        known = standing(journals.scan(), batch_slots(layout, due.order, batches)[batch - 1], due.order)
+        # How many speculative attempts are made depends on timing, which must not eat into a budget.
+        ledger = Ledger(known, due.order, speculate=study.config.max_simulations is None)
+        with closing(JournalWriter(journals)) as journal:
+            dispatch(ledger, Ranks(world, attempts.work), journal, due.header, expect_finite=not layout.generations())

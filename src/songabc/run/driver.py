@@ -17,9 +17,11 @@ from songabc.run.progress import watch
 from songabc.run.start import start
 from songabc.run.status import describe, describe_generation, status
 from songabc.store import generations
+from songabc.store.atomic import is_intact
 from songabc.study import open_study
 
 CLUSTER_RANKS = 4
+MAX_IDLE_WAVES = 2
 
 
 @contextmanager
@@ -39,27 +41,41 @@ class Driver:
         self._name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
         self._markers = markers / self._name
         self._lock: IO[str] | None = None
-        self._order: Order | None = None
+        self._due: object = None
+        self._wave = self._saved = self._idle_waves = 0
+        self._lacking: list[int] = []
 
     def step_due(self) -> tuple[str | None, dict[str, Any]]:
         """The rule whose output is needed next, if any, and its wildcards."""
-        due, previous = state.due_next(self.study), self._order
-        self._order = due if isinstance(due, Order) else None
-        if previous and previous != due:
-            self._say(describe_generation(generations.read_summary(self.study.layout.generation(previous.generation))))
-        wildcards = {"start": self._name}
+        due = state.due_next(self.study)
+        if isinstance(self._due, Order) and due != self._due:
+            path = self.study.layout.generation(self._due.generation)
+            if is_intact(path):
+                self._say(describe_generation(generations.read_summary(path)))
+        if due != self._due or any(self._markers.glob(f"{self._wave}_*/done")):
+            self._begin_wave(due)
+        wildcards = {"start": self._name, "wave": self._wave}
         if isinstance(due, Order):
             return "gather", {**wildcards, "generation": due.generation, "round": due.round}
         if isinstance(due, Finish):
             return None if state.posterior_is_current(self.study, due) else "posterior", wildcards
         return "projection", wildcards
 
+    def _begin_wave(self, due: object) -> None:
+        """A wave is one set of jobs for a step. A round needs more than one if its batches ran out of time."""
+        self._lacking, saved = state.unfinished_batches(self.study, due) if isinstance(due, Order) else ([], 0)
+        self._idle_waves = self._idle_waves + 1 if (due, saved) == (self._due, self._saved) else 0
+        if self._idle_waves == MAX_IDLE_WAVES:
+            raise SongabcError(
+                "The jobs end without finishing a simulation. Raise `runtime` in the profile, and run again."
+            )
+        self._due, self._saved, self._wave = due, saved, self._wave + 1
+
     def batches_due(self, cores: int | None) -> dict[str, Any]:
         """Wildcards of the batches that the due round lacks. `cores` is None on a cluster."""
         config = self.study.config
         ranks = min(config.ranks or cores, cores) if cores else config.ranks or CLUSTER_RANKS
-        lacking = state.unfinished_batches(self.study, self._order) if self._order else []
-        return {"batch": lacking, "batches": config.batches, "ranks": ranks}
+        return {"batch": self._lacking, "batches": config.batches, "ranks": ranks}
 
     def start(self) -> None:
         layout = self.study.layout
@@ -75,4 +91,4 @@ class Driver:
 
     def fail(self) -> None:
         logs = self.study.layout.logs / self._name
-        self._say(f"Finished work is saved; the same command continues the run. Logs are in {logs}.")
+        self._say(f"Finished work is saved, and the same command continues the run. The logs are in {logs}.")

@@ -22,7 +22,7 @@ from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
 from songabc.store.generations import Particles, Summary
 from songabc.store.journal import Journals
-from songabc.store.layout import Layout, stage_name
+from songabc.store.layout import Layout
 from songabc.store.posterior import Posterior, write_posterior
 from songabc.study import Study
 
@@ -35,22 +35,20 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
     order, journals = due.order, Journals(layout, due)
     found = standing(journals.scan(), empty_slots(layout, order), order)
     if len(found.unsettled):
-        raise SongabcError(
-            f"The journals of {stage_name(generation)} lack attempts of {len(found.unsettled)} slots. "
-            "Run the same command again to make them."
-        )
+        return  # a batch ran out of time, or a journal was damaged; the round stays due
     if order.nearest:
         order = replace(order, epsilon=threshold_keeping(order.nearest, found.counted["distance"]))
     accepted = [np.empty(0, journals.entry["record"])]
     accepted += journals.records(found.counted[found.counted["distance"] < order.epsilon])
     attempts = journals.records(found.counted)
-    before = Summary(generation, order.epsilon, 0, 0, 0, 0, 0.0, 0.0, order.scouting, 0)
+    before = Summary(generation, order.epsilon, 0, 0, 0, 0, 0.0, 0.0, order.scouting, 0, 0)
     if order.round > 0:
         before = generations.read_summary(path)
         accepted.append(generations.read_particles(path).records)
         attempts = chain(generations.read_attempts(path), attempts)
 
-    not_finite = int(np.isposinf(found.counted["distance"]).sum())
+    timed_out = int(found.counted["timed_out"].sum())
+    not_finite = int(np.isposinf(found.counted["distance"]).sum()) - timed_out
     if not_finite == len(found.counted) and not layout.generations():
         raise nothing_finite(due.header, next(journals.records(found.counted[:1]))[0])
     particles = reweight(np.concatenate(accepted))
@@ -61,6 +59,7 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
         simulations=before.simulations + found.simulations,
         not_finite=before.not_finite + not_finite,
         finished=before.finished + int(found.counted["finished"].sum()),
+        timed_out=before.timed_out + timed_out,
         ess=effective_sample_size(particles.weights),
         cpu_seconds=before.cpu_seconds + due.cpu_seconds + journals.cpu_seconds + cpu.unbilled_seconds(),
     )

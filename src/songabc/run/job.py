@@ -1,40 +1,80 @@
-"""What the workflow's rules call: `python -m songabc.run.job STEP OUTPUT ...`."""
+"""What the workflow's rules call: `python -m songabc.run.job STEP OUTPUT MARKER ...`."""
 
 import argparse
+import errno
+import os
 import sys
+import traceback
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NoReturn
 
-from songabc.batches.ranks import mpi_world
+from songabc.batches import interruptions
+from songabc.batches.ranks import abort, mpi_world
 from songabc.config import read_config
 from songabc.errors import SongabcError
+from songabc.run import logs
 from songabc.run.batch import run_batch
 from songabc.run.gathering import conclude, gather
 from songabc.run.planning import plan, project
 from songabc.store.layout import Layout
 from songabc.study import open_study
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def run_step(job: argparse.Namespace, world: Any) -> None:
+    layout = Layout(job.output.resolve())
+    if job.step == "gather":
+        return gather(layout, job.generation, job.round)
+    study = open_study(replace(read_config(layout.config), output=str(layout.root)))
+    if job.step == "batch":
+        run_batch(study, job.generation, job.round, job.batch, job.batches, world)
+    else:
+        {"projection": project, "plan": plan, "posterior": conclude}[job.step](study)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=["projection", "plan", "batch", "gather", "posterior"])
     parser.add_argument("output", type=Path)
+    parser.add_argument("marker", type=Path, help="made if the workflow may go on")
     for option in ("generation", "round", "batch", "batches", "ranks"):
         parser.add_argument(f"--{option}", type=int, default=1)
     job = parser.parse_args()
-    layout = Layout(job.output.resolve())
-    if job.step == "gather":
-        return gather(layout, job.generation, job.round)
-    with mpi_world(job.ranks) as world:
-        study = open_study(replace(read_config(layout.config), output=str(layout.root)))
+    world = None
+    try:
+        world, nodes = mpi_world(job.ranks)
+        leads = world is None or world.rank == 0
+        if leads:
+            logs.note_start(nodes)
         if job.step == "batch":
-            run_batch(study, job.generation, job.round, job.batch, job.batches, world)
-        else:
-            {"projection": project, "plan": plan, "posterior": conclude}[job.step](study)
+            interruptions.listen(leads)
+        run_step(job, world)
+        if leads:
+            logs.note_good_end()
+            job.marker.touch()
+    except interruptions.OutOfTime:
+        logs.note_good_end()
+        job.marker.touch()
+        _stop(world, "The time limit is near. The work is saved, and another job will carry on.")
+    except interruptions.Terminated:
+        _stop(world, "SIGTERM came: the job was cancelled, preempted or out of time. The work is saved.")
+    except SongabcError as error:
+        _stop(world, str(error))
+    except BaseException as error:
+        no_room = isinstance(error, OSError) and error.errno in NO_ROOM
+        _stop(world, f"The disk or the quota is full: {error}. Make room." if no_room else traceback.format_exc())
+
+
+def _stop(world: Any, message: str) -> NoReturn:
+    """At once, and on every rank: the others would hang, and a simulation in flight may take long."""
+    try:
+        print(logs.FAILED, message, file=sys.stderr, flush=True)
+    finally:  # on a full disk even that fails
+        abort(world)
+        os._exit(1)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except SongabcError as error:
-        sys.exit(str(error))
+    main()

@@ -12,6 +12,7 @@ from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
 from songabc.run.state import empty_slots, is_gathered
 from songabc.store import plans
+from songabc.store.atomic import is_intact
 from songabc.store.journal import Journals
 from songabc.store.layout import Layout
 
@@ -59,7 +60,7 @@ class RoundProgress:
 
 
 def round_in_progress(layout: Layout) -> plans.Round | None:
-    for path in sorted(layout.plans(), key=lambda path: path.stat().st_mtime, reverse=True):
+    for path in sorted(filter(is_intact, layout.plans()), key=lambda path: path.stat().st_mtime, reverse=True):
         due = plans.read_round(path)
         if not is_gathered(layout, due.order.generation, due.order.round):
             return due

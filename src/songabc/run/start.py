@@ -7,7 +7,8 @@ from typing import IO
 from songabc.errors import SongabcError
 from songabc.inference.rounds import Finish
 from songabc.run.state import check_same_study, due_next
-from songabc.store.atomic import replacing
+from songabc.store.atomic import TEMPORARY_FILES, replacing
+from songabc.store.layout import Layout
 from songabc.study import Study
 
 
@@ -21,7 +22,7 @@ def start(study: Study) -> IO[str]:
         layout.root.mkdir(parents=True, exist_ok=True)
         lock = layout.lock.open("a")
     except OSError as error:
-        raise SongabcError(f"Cannot write to the output folder {layout.root}: {error.strerror}.") from None
+        raise _unwritable(layout, error) from None
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -29,8 +30,26 @@ def start(study: Study) -> IO[str]:
     except OSError:
         pass  # a file system without locks; two runs of one study only repeat each other's work
     check_same_study(study)
-    with replacing(layout.config) as temporary:
-        temporary.write_text(json.dumps(study.config.as_dict(), indent=2, default=str))
+    for half_written in layout.root.rglob(TEMPORARY_FILES):
+        half_written.unlink(missing_ok=True)
+    try:
+        with replacing(layout.config) as temporary:
+            temporary.write_text(json.dumps(study.config.as_dict(), indent=2, default=str, ensure_ascii=False), "utf-8")
+    except OSError as error:
+        raise _unwritable(layout, error) from None
     if layout.posterior.exists() and not isinstance(due_next(study), Finish):
         layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
     return lock
+
+
+def is_running(layout: Layout) -> bool:
+    try:
+        with layout.lock.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _unwritable(layout: Layout, error: OSError) -> SongabcError:
+    return SongabcError(f"Cannot write to the output folder {layout.root}: {error.strerror}.")

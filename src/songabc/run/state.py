@@ -82,16 +82,17 @@ def batch_slots(layout: Layout, order: Order, batches: int) -> list[Integers]:
     return list(np.array_split(empty_slots(layout, order), batches))
 
 
-def unfinished_batches(study: Study, order: Order) -> list[int]:
-    """Numbered from 1. A batch that its journals already settle needs no job."""
+def unfinished_batches(study: Study, order: Order) -> tuple[list[int], int]:
+    """The batches, numbered from 1, that the journals do not settle; and how many simulations they hold."""
     layout = study.layout
-    unsettled = empty_slots(layout, order)
+    unsettled, simulations = empty_slots(layout, order), 0
     if is_intact(layout.plan(order.generation)):
         stored = plans.read_round(layout.plan(order.generation))
         if stored.order == order:
-            unsettled = standing(Journals(layout, stored).scan(), unsettled, order).unsettled
+            found = standing(Journals(layout, stored).scan(), unsettled, order)
+            unsettled, simulations = found.unsettled, found.simulations
     shares = batch_slots(layout, order, study.config.batches)
-    return [number for number, slots in enumerate(shares, start=1) if np.isin(slots, unsettled).any()]
+    return [number for number, slots in enumerate(shares, start=1) if np.isin(slots, unsettled).any()], simulations
 
 
 def check_same_study(study: Study) -> None:

@@ -9,7 +9,9 @@ from typing import Any
 from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
 from songabc.results import Results, load, posterior_path
+from songabc.run.logs import unended_jobs
 from songabc.run.progress import RoundProgress, round_in_progress
+from songabc.run.start import is_running
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
 from songabc.store.generations import Summary
@@ -19,7 +21,8 @@ from songabc.store.layout import Layout
 
 def status(output: Path) -> dict[str, Any]:
     """The JSON of `songabc inspect`."""
-    return _finished(load(output)) if posterior_path(output).exists() else _unfinished(Layout(output))
+    path = posterior_path(output)
+    return _finished(load(output)) if path == output or is_intact(path) else _unfinished(Layout(output))
 
 
 def _finished(results: Results) -> dict[str, Any]:
@@ -48,9 +51,14 @@ def _unfinished(layout: Layout) -> dict[str, Any]:
     if not intact and not layout.config.exists():
         raise SongabcError(f"{layout.root} holds no songabc run.")
     summaries = [generations.read_summary(path) for path in layout.generations() if path in intact]
+    running = is_running(layout)
+    advice = "Put right any cause shown above, then run the same command again; finished work is kept."
     state = {
         "complete": False,
-        "message": "Not finished. If the workflow has stopped, run the same command again.",
+        "running": running,
+        "message": "Running." if running else f"Not finished, and the workflow is not running. {advice}",
+        "failures": [asdict(failure) for failure in unended_jobs(layout) if failure.reported or not running],
+        "damaged": [str(path) for path in layout.hdf5_files() if path not in intact],
         **_totals(sorted(summaries, key=lambda summary: summary.generation)),
         "priors": read_header(intact[0]).priors_used if intact else [],
     }
@@ -69,6 +77,7 @@ def _totals(summaries: Sequence[Summary]) -> dict[str, Any]:
     return {
         "simulations": sum(summary.simulations for summary in summaries),
         "not_finite": sum(summary.not_finite for summary in summaries),
+        "timed_out": sum(summary.timed_out for summary in summaries),
         "cpu_seconds": sum(summary.cpu_seconds for summary in summaries),
         "pilot": {"simulations": pilot[0].simulations, "cpu_seconds": pilot[0].cpu_seconds} if pilot else None,
         "generations": [asdict(summary) for summary in summaries if summary.generation != PILOT],
@@ -80,11 +89,15 @@ def describe(state: dict[str, Any]) -> str:
     totals = f"{state['simulations']} simulations, {state['cpu_seconds']:.0f} CPU seconds."
     if state["not_finite"]:
         totals += f" {state['not_finite']} gave NaN or infinity, and count as rejected."
+    if state["timed_out"]:
+        totals += f" {state['timed_out']} were rejected for taking too long, which biases the posterior against them."
     if state["complete"]:
         sections.append(_posterior_table(state["posterior"]))
         totals += f" Effective sample size {state['ess']:.0f}."
     else:
         sections.insert(0, "\n  ".join(["Priors", *state["priors"]]))
+        sections += [f"{path} is damaged, and will be made again." for path in state["damaged"]]
+        sections += [f"{job['job']} did not finish. Its log is {job['log']}\n{job['why']}" for job in state["failures"]]
     return "\n\n".join(filter(None, [*sections, f"{totals}\n{state['message']}"]))
 
 

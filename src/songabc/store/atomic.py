@@ -9,13 +9,14 @@ from functools import cache
 from pathlib import Path
 
 SEAL_BYTES = hashlib.sha256().digest_size
+TEMPORARY_FILES = ".*.songabc-tmp"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a unique temporary name, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.songabc-tmp")
     try:
         yield temporary
         with temporary.open("rb") as file:

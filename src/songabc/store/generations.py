@@ -29,6 +29,7 @@ class Summary:
     cpu_seconds: float
     scouting: bool
     finished: int  # attempts that went on past any preview
+    timed_out: int  # attempts rejected for taking too long
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,15 @@ from songabc.store.records import chunk_slices, record_type
 SYNC_SECONDS = 5.0
 CHECKSUM = np.dtype("<u8")
 INDEX = np.dtype(
-    [("slot", "i8"), ("attempt", "i8"), ("distance", "f8"), ("finished", "?"), ("journal", "i4"), ("row", "i8")]
+    [
+        ("slot", "i8"),
+        ("attempt", "i8"),
+        ("distance", "f8"),
+        ("finished", "?"),
+        ("timed_out", "?"),
+        ("journal", "i4"),
+        ("row", "i8"),
+    ]
 )
 
 
@@ -46,7 +54,7 @@ class Journals:
                 sound = np.flatnonzero(entries["checksum"] == _checksums(entries))
                 self.cpu_seconds += entries["cpu_seconds"][sound].sum()
                 index = np.empty(len(sound), INDEX)
-                for name in ("slot", "attempt", "distance", "finished"):
+                for name in ("slot", "attempt", "distance", "finished", "timed_out"):
                     index[name] = entries["record"][name][sound]
                 index["journal"], index["row"] = list(self._rows_scanned).index(path), start + sound
                 found.append(index)
@@ -71,6 +79,7 @@ class JournalWriter:
         self._entry = journals.entry
         self._file = (journals.folder / f"{uuid.uuid4().hex}.journal").open("xb")
         self._unsynced_since: float | None = None
+        self.superseded = False  # another job has finished the round, and its journals are gone
 
     def append(self, records: Records, cpu_seconds: float) -> None:
         """Once this returns, the records outlive the process; after `sync`, the node too."""
@@ -87,6 +96,7 @@ class JournalWriter:
         if self._unsynced_since and time.monotonic() - self._unsynced_since > SYNC_SECONDS:
             os.fsync(self._file.fileno())
             self._unsynced_since = None
+            self.superseded = not os.path.exists(self._file.name)
 
     def close(self) -> None:
         with self._file:

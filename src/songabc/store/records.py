@@ -19,7 +19,8 @@ COLUMNS = {
     "log_proposal": ("<f8", ()),
     "screen_chance": ("<f8", ()),
     "gate_chance": ("<f8", ()),
-    "finished": ("<i8", ()),
+    "finished": ("<i1", ()),
+    "timed_out": ("<i1", ()),
     "preview": ("<f8", ("population", "statistic")),  # only in a run that uses previews
 }
 CHUNK_BYTES = 1 << 25

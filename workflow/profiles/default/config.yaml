@@ -2,6 +2,8 @@
 show-failed-logs: true
 # songabc locks the output folder itself, with a lock that cannot outlive its process.
 nolock: true
+# One failed batch need not keep the others from starting.
+keep-going: true
 drop-metadata: true
 scheduler: greedy
 quiet: [host]

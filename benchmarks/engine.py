@@ -1,0 +1,123 @@
+"""The engine's own costs: per simulation beside pyABC, over ranks, and at 10 million attempts."""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import sbibm_tasks
+
+import songabc
+from songabc.batches.attempts import Attempts
+from songabc.config import parse_config
+from songabc.run.gathering import gather
+from songabc.run.planning import plan, project
+from songabc.run.start import start
+from songabc.run.state import due_next
+from songabc.store.journal import Journals, JournalWriter
+from songabc.store.plans import read_round, write_round
+from songabc.study import open_study
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+
+
+def toy_study(folder, model=f"{sbibm_tasks.__file__}:two_moons", **changes):
+    (folder / "observed.csv").write_text("x,y\n0,0\n")
+    study = {"data": str(folder / "observed.csv"), "model": model, "output": str(folder / "output")}
+    return study | {"priors": sbibm_tasks.priors("two_moons")} | changes
+
+
+def overhead(folder):
+    """CPU per simulation of a trivial model, with every default, learning included."""
+    from peers import run_pyabc
+
+    began = time.process_time()
+    simulations = run_pyabc(sbibm_tasks.two_moons, sbibm_tasks.priors("two_moons"), [0, 0], 20_000).simulations
+    theirs = (time.process_time() - began) / simulations
+    print(f"pyABC: {1e6 * theirs:.0f} us per simulation")
+    for budget in (25_000, 100_000):
+        began = time.process_time()
+        results = songabc.fit(toy_study(folder, max_simulations=budget, output=str(folder / str(budget))))
+        ours = (time.process_time() - began) / results.generations.simulations.sum()
+        print(f"songabc, {budget} simulations: {1e6 * ours:.0f} us per simulation, {theirs / ours:.1f} times less")
+
+
+def uneven(parameters, rng, log):
+    """Run times that vary a hundredfold."""
+    began = time.time()
+    time.sleep(0.005 * 100 ** rng.random())
+    with open(log, "a") as file:
+        print(began, time.time(), file=file)
+    return sbibm_tasks.two_moons(parameters, rng)
+
+
+def time_batch(config, ranks):
+    """Wall seconds of the first batch, as the workflow launches it."""
+    study = open_study(parse_config(config))
+    with start(study):
+        project(study)
+        plan(study)
+        job = [sys.executable, "-m", "songabc.run.job", "batch", config["output"], f"{config['output']}/marker"]
+        launcher = [BIN / "mpiexec", "-n", str(ranks)] if ranks > 1 else []
+        began = time.monotonic()
+        subprocess.run([*launcher, *job, "--round", "0", "--ranks", str(ranks)], check=True, capture_output=True)
+        return time.monotonic() - began
+
+
+def scaling(folder):
+    song = {"data": str(ROOT / "examples/simulated_repertoires.csv"), "projection": "published", "epsilon": [10]}
+    song |= {"particles": 200, "settings": {"years": 1000}, "sampler": "paper"}
+    one, two = (time_batch(song | {"output": str(folder / f"song{ranks}")}, ranks) for ranks in (1, 2))
+    print(f"song model: {one:.1f} s on one rank, {two:.1f} s on two, {one / two:.2f} times, start-up included")
+
+
+def balance(folder):
+    for ranks in (2, 8):
+        log = folder / f"times{ranks}"
+        study = toy_study(folder, f"{__file__}:uneven", projection="none", epsilon=[0.5], settings={"log": str(log)})
+        time_batch(study | {"particles": 20 * ranks, "output": str(folder / f"uneven{ranks}")}, ranks)
+        began, ended = np.loadtxt(log).T
+        busy = (ended - began).sum() / ranks / (ended.max() - began.min())
+        print(f"{ranks} ranks, run times from 5 to 500 ms: {busy:.0%} busy")
+
+
+def large(folder):
+    """Gather and plan after a generation of 100,000 particles and 10 million made-up attempts."""
+    study = open_study(parse_config(toy_study(folder, projection="none", epsilon=[0.5, 0.2], particles=100_000)))
+    with start(study):
+        project(study)
+        plan(study)
+        rng, tries = np.random.default_rng(1), 100
+        due = read_round(study.layout.plan(1))
+        due = replace(due, order=replace(due.order, attempt_limit=tries))
+        write_round(study.layout.plan(1), due)
+        with closing(JournalWriter(Journals(study.layout, due))) as journal:
+            for first in range(0, 100_000, 2000):
+                records = np.zeros(2000 * tries, Attempts(study, due).record_type)
+                records["slot"], records["attempt"] = np.divmod(np.arange(len(records)) + first * tries, tries)
+                records["quantiles"] = rng.random((len(records), 2))
+                records["statistics"][:, 0] = records["quantiles"] - 0.5 + rng.normal(0, 0.1, (len(records), 2))
+                records["distance"] = np.where(records["attempt"] == tries - 1, 0.1, 1)
+                records["screen_chance"] = records["gate_chance"] = records["finished"] = 1
+                journal.append(records, 0)
+        for name, step in (("gather", lambda: gather(study.layout, 1, 0)), ("plan", lambda: plan(study))):
+            began = time.process_time()
+            step()
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+            print(f"{name}: {time.process_time() - began:.0f} CPU s, peak memory so far {peak:.2f} GB")
+        assert due_next(study).generation == 2
+
+
+if __name__ == "__main__":
+    benchmarks = {function.__name__: function for function in (overhead, scaling, balance, large)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=benchmarks)
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmarks[parser.parse_args().benchmark](Path(scratch))

@@ -1,0 +1,98 @@
+"""Failures on a real SLURM. These tests only ever reach the throw-away cluster."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+from faults import SLURM, wait_until
+from support import snakemake
+
+from songabc.run.status import describe, status
+
+pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
+
+
+def slurm(*words):
+    return subprocess.run(words, capture_output=True, text=True, check=True).stdout.split()
+
+
+def jobs(study, state):
+    listed = slurm("squeue", "--noheader", "--states", state, "--format", "%i,%Z")
+    return [job for job, folder in (line.split(",") for line in listed) if folder == str(study.folder)]
+
+
+def running_study(slow_study, *options, **changes):
+    study = slow_study(**changes)
+    process = study.start(*SLURM, *options)
+    study.await_simulations()
+    return study, process, jobs(study, "RUNNING")[0]
+
+
+def let_requeued_job_finish(study, process, job):
+    wait_until(lambda: job in jobs(study, "PENDING"))
+    study.pace(0)
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")  # SLURM would hold it for two minutes
+    assert process.wait(300) == 0, study.printed
+    assert study.printed.count("submitted with SLURM") >= 1
+    study.assert_as_if_unbroken()
+
+
+def test_scancel_and_then_a_killed_rank(slow_study):
+    study, process, job = running_study(slow_study)
+    slurm("scancel", job)
+    assert process.wait(120) != 0
+    assert "batch_1_of_1_on_2 did not finish" in describe(status(study.output))
+
+    process = study.start(*SLURM)
+    study.await_simulations()
+    os.kill(max(study.ranks), signal.SIGKILL)
+    assert process.wait(120) != 0
+    study.finish(*SLURM)
+    study.assert_as_if_unbroken(repeats=100)
+
+
+def test_a_batch_that_outlasts_its_time_limit_finishes_unaided(slow_study):
+    study = slow_study()
+    study.pace(0.5)
+    process = study.start(*SLURM, "--set-resources", "batch:runtime=1")
+    study.await_simulations(4)
+    first = set(study.ranks)
+    wait_until(lambda: set(study.ranks) - first or process.poll() is not None)
+    study.pace(0)
+    assert process.wait(300) == 0, study.printed
+    assert any("time limit is near" in log.read_text() for log in study.output.rglob("batch*.log"))
+    study.assert_as_if_unbroken()
+
+
+def test_preemption_and_requeue(slow_study):
+    study, process, job = running_study(slow_study)
+    slurm("srun", "--partition=urgent", "--nodes=2", "--exclusive", "true")
+    let_requeued_job_finish(study, process, job)
+
+
+def test_a_node_goes_down(slow_study):
+    study, process, job = running_study(slow_study, "--set-resources", "batch:nodes=2")
+    slurm("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=test")
+    try:
+        wait_until(lambda: not study.ranks)
+    finally:
+        slurm("scontrol", "update", "NodeName=n2", "State=RESUME")
+    let_requeued_job_finish(study, process, job)
+
+
+def test_snakemake_is_killed_while_its_job_lives_on(slow_study):
+    study, process, _ = running_study(slow_study, particles=400)
+    process.kill()
+    process.wait()
+    process = study.start(*SLURM)
+    wait_until(lambda: len(study.ranks) == 4)
+    study.pace(0.002)
+    assert process.wait(300) == 0, study.printed
+    wait_until(lambda: not jobs(study, "RUNNING"))
+    study.assert_as_if_unbroken(repeats=2500)
+
+
+def test_plain_srun_is_refused_with_the_remedy(tmp_path, toy):
+    printed = snakemake(tmp_path, toy(ranks=2), *SLURM, "--set-resources", "batch:launcher=srun", succeeds=False)
+    assert "world of 1" in printed and "--mpi=pmi2" in printed
