@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from songabc.inference.rounds import Goal, Order, Tally
 
-AIMED_ACCEPTANCE = 0.15
+AIMED_ACCEPTANCE = 0.1
 AMPLE_ACCEPTANCE = 0.4  # at the target; with this much, there is little left to learn
 MIN_GAIN = 1.3  # in acceptance from one scouting generation to the next
 MAX_SCOUTS_PER_STAGE = 12

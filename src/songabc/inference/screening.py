@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from songabc.arrays import Flags, Floats
+from songabc.inference.envelope import MixtureProposal
 from songabc.inference.networks import Logistic, Network, fit_logistic, fit_network
 from songabc.inference.weights import normalise, weighted_quantile
 
@@ -19,6 +20,8 @@ GATE_GENEROSITY = 1.25  # an uninformative preview then stops nothing
 FOLDS = 3
 NEAR_ROWS = 250
 TAPER = 1.5
+CANDIDATES = 8000
+DAMPING = 4  # of the inputs that seem not to matter, so that the networks fit less noise through them
 MAX_NETWORK_ROWS = 6000
 
 
@@ -62,21 +65,19 @@ class Screen:
 
 def fit_screen(
     seen: Experience,
-    log_proposal: Floats,
+    proposal: MixtureProposal,
     epsilon: float,
     previews: bool,
-    candidates: tuple[Floats, Floats],
     rng: np.random.Generator,
     thorough: bool,
 ) -> tuple[Screen, Floats]:
-    """The screen, and for each row of `seen` its log chance of acceptance as judged without that row.
-
-    `log_proposal` is the new proposal's at each row, and `candidates` are its draws with theirs.
-    """
+    """The screen, and for each row of `seen` its log chance of acceptance as judged without that row."""
+    candidates = proposal.draw(CANDIDATES, rng)
     inputs = np.column_stack([seen.quantiles, seen.is_preview])
     targets = squash(seen.offsets, epsilon)
-    centre = np.append(np.median(candidates[0], axis=0), 0.0)
-    scale = np.append(np.subtract(*np.quantile(candidates[0], [0.8, 0.2], axis=0)) / 1.5 + 1e-15, 1.0)
+    centre = np.append(np.median(candidates, axis=0), 0.0)
+    spread = np.subtract(*np.quantile(candidates, [0.8, 0.2], axis=0)) / 1.5 + 1e-15
+    scale = np.append(np.where(proposal.moved, 1, DAMPING) * spread, 1.0)
     # By value, so that the two rows of one attempt share a fold.
     fold = np.unique(seen.quantiles[:, 0], return_inverse=True)[1] % FOLDS
     fitted = np.arange(len(inputs)) < (MAX_NETWORK_ROWS if thorough else MAX_NETWORK_ROWS // 2)
@@ -87,14 +88,16 @@ def fit_screen(
         networks.append(fit_network(inputs[rows], targets[rows], centre, scale, rng, solver="lbfgs", alpha=1, **effort))
         predicted[held_out] = networks[-1](inputs[held_out])
 
-    features, accepted = _features(predicted, log_proposal), seen.distances < epsilon
+    features, accepted = _features(predicted, proposal.log_density(seen.quantiles)), seen.distances < epsilon
     alike = seen.is_preview == previews
     rows = alike if np.count_nonzero(accepted & alike) >= 100 else np.ones_like(alike)
     acceptance = fit_logistic(features[rows], accepted[rows])
     forecasts = acceptance.log_chance(features)
     near = np.argsort(seen.distances[rows])[: max(NEAR_ROWS, np.count_nonzero(accepted[rows]))]
     log_doubt = float(np.quantile(forecasts[rows][near], 0.01))
-    return _scaled(Screen(tuple(networks), acceptance, previews, log_doubt), *candidates), forecasts
+    return _scaled(
+        Screen(tuple(networks), acceptance, previews, log_doubt), candidates, proposal.log_density(candidates)
+    ), forecasts
 
 
 def _scaled(screen: Screen, candidates: Floats, log_proposal: Floats) -> Screen:

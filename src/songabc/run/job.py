@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import logging
 import os
 import sys
 import traceback
@@ -42,6 +43,7 @@ def main() -> None:
     for option in ("generation", "round", "batch", "batches", "ranks"):
         parser.add_argument(f"--{option}", type=int, default=1)
     job = parser.parse_args()
+    logging.getLogger("songabc.tables").setLevel(logging.ERROR)  # Snakemake has shown these notices once
     world = None
     try:
         world, nodes = mpi_world(job.ranks)
