@@ -40,7 +40,7 @@ def test_a_wrong_guide_still_gives_the_right_posterior(toy, monkeypatch):
 def test_a_perverse_screen_is_paid_for_in_the_weights(toy, monkeypatch):
     def perverse(*arguments):
         plan = guided_plan(*arguments)
-        prefers_misses = Logistic(np.array([0, 4.0, 0, 0]), -8.0)
+        prefers_misses = Logistic(np.array([0, 4.0, 0, 0, 0, 0, 0]), -8.0)
         screen = replace(plan.screen, acceptance=prefers_misses, log_doubt=-50, log_scale=-3, floor=0.1)
         return replace(plan, screen=screen)
 
@@ -59,6 +59,13 @@ def test_any_preview_gives_the_right_posterior(toy, kind):
     assert records["finished"].all() and (np.abs(records["statistics"] - 1) < 0.2).all()
     assert ks_score(results.values[:, 0], results.weights, EXACT) < KS_LIMIT
     assert ks_score(results.values[:, 0], results.weights, abc_posterior_cdf(1.25, 0.2)) > KS_LIMIT
+
+
+def test_costly_simulations_are_made_less_often_and_weigh_more(toy, monkeypatch):
+    monkeypatch.setattr(songabc.Model, "cost", lambda _, parameters: np.exp(3 * parameters["mu"]))
+    results = songabc.fit(guided(toy, epsilon=[1.5, 0.2]))
+    assert results.values.mean() < 0.9
+    assert ks_score(results.values[:, 0], results.weights, EXACT) < KS_LIMIT
 
 
 def test_a_good_preview_saves_full_simulations(toy):

@@ -1,6 +1,6 @@
 """The guided sampler's plan, learned from every simulation so far, rejected ones included."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,9 +20,17 @@ AGREEMENT_PAIRS = 200
 
 @np.errstate(invalid="ignore", over="ignore")  # failed simulations are rows like any other
 def guided_plan(
-    history: Sequence[Records], target: Target, epsilon: float, previews: bool, rng: np.random.Generator
+    history: Sequence[Records],
+    target: Target,
+    epsilon: float,
+    previews: bool,
+    cost: Callable[[Floats], Floats],
+    rng: np.random.Generator,
 ) -> Plan:
-    """`history` has the attempts of each generation, newest first. With `previews`, plan to run only those."""
+    """`history` has the attempts of each generation, newest first. With `previews`, plan to run only those.
+
+    `cost` gives the relative cost of simulating at each row of quantiles.
+    """
     stages = ["statistics", "preview"] if "preview" in (history[0].dtype.names or ()) else ["statistics"]
     parts = [(attempts[_has(attempts, stage)], stage) for attempts in history for stage in stages]
     seen = Experience(
@@ -43,6 +51,7 @@ def guided_plan(
     screen, log_acceptance = fit_screen(
         seen,
         proposal,
+        cost,
         aim,
         previews,
         rng,

@@ -73,7 +73,7 @@ class Plan:
         if self.screen is None:
             return Proposed(quantiles, log_proposal, np.ones(len(quantiles)), np.zeros(len(quantiles)))
         log_acceptance = self.screen.log_acceptance(quantiles, log_proposal)
-        chance = self.screen.chance(log_acceptance, log_proposal)
+        chance = self.screen.chance(quantiles, log_acceptance, log_proposal)
         passed = rng.random(len(chance)) < chance
         return Proposed(quantiles[passed], log_proposal[passed], chance[passed], log_acceptance[passed])
 

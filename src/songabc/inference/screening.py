@@ -4,6 +4,7 @@ An attempt that goes on with chance s is weighted by 1 / s (Prangle 2016, lazy A
 correct however poor the learning is, and a floor under s bounds the weights.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,9 +41,11 @@ class Experience:
 
 @dataclass(frozen=True)
 class Screen:
-    """Thins the proposal towards prior x sqrt(chance of acceptance)."""
+    """Thins the proposal towards prior x sqrt(chance of acceptance / cost)."""
 
     networks: tuple[Network, ...]  # from quantiles and the stage to offsets and distance
+    noise: Network  # from the same to the log of their squared error
+    cost_slopes: Floats  # of the log of a simulation's cost, against the quantiles
     acceptance: Logistic
     previews: bool  # whether the generation runs previews only
     log_doubt: float  # hardly any near simulation had a lower forecast than this
@@ -52,20 +55,24 @@ class Screen:
     def log_acceptance(self, quantiles: Floats, log_proposal: Floats) -> Floats:
         inputs = np.column_stack([quantiles, np.full(len(quantiles), self.previews)])
         predicted = sum(network(inputs) for network in self.networks) / len(self.networks)
-        return self.acceptance.log_chance(_features(np.asarray(predicted), log_proposal))
+        return self.acceptance.log_chance(
+            _screen_features(np.asarray(predicted), self.noise(inputs)[:, 0], log_proposal)
+        )
 
-    def log_wanted(self, log_acceptance: Floats, log_proposal: Floats) -> Floats:
+    def log_wanted(self, quantiles: Floats, log_acceptance: Floats, log_proposal: Floats) -> Floats:
         """A fit cannot tell rare from never, and the square root would spend much on never; hence the taper."""
-        return log_acceptance / 2 + TAPER * np.minimum(log_acceptance - self.log_doubt, 0) - log_proposal
+        taper = TAPER * np.minimum(log_acceptance - self.log_doubt, 0)
+        return (log_acceptance - quantiles @ self.cost_slopes) / 2 + taper - log_proposal
 
-    def chance(self, log_acceptance: Floats, log_proposal: Floats) -> Floats:
-        scaled = self.log_wanted(log_acceptance, log_proposal) - self.log_scale
+    def chance(self, quantiles: Floats, log_acceptance: Floats, log_proposal: Floats) -> Floats:
+        scaled = self.log_wanted(quantiles, log_acceptance, log_proposal) - self.log_scale
         return np.maximum(np.exp(np.minimum(scaled, 0)), self.floor)
 
 
 def fit_screen(
     seen: Experience,
     proposal: MixtureProposal,
+    cost: Callable[[Floats], Floats],
     epsilon: float,
     previews: bool,
     rng: np.random.Generator,
@@ -88,21 +95,29 @@ def fit_screen(
         networks.append(fit_network(inputs[rows], targets[rows], centre, scale, rng, solver="lbfgs", alpha=1, **effort))
         predicted[held_out] = networks[-1](inputs[held_out])
 
-    features, accepted = _features(predicted, proposal.log_density(seen.quantiles)), seen.distances < epsilon
+    log_errors = np.log(np.square(targets - predicted)[:, :-1].sum(axis=1) + 1e-3)
+    options = {"solver": "lbfgs", "alpha": 10, "max_iter": 100 if thorough else 40}
+    noise = fit_network(inputs[fitted], log_errors[fitted], centre, scale, rng, units=16, **options)
+
+    features = _screen_features(predicted, noise(inputs)[:, 0], proposal.log_density(seen.quantiles))
+    accepted = seen.distances < epsilon
     alike = seen.is_preview == previews
     rows = alike if np.count_nonzero(accepted & alike) >= 100 else np.ones_like(alike)
     acceptance = fit_logistic(features[rows], accepted[rows])
     forecasts = acceptance.log_chance(features)
     near = np.argsort(seen.distances[rows])[: max(NEAR_ROWS, np.count_nonzero(accepted[rows]))]
     log_doubt = float(np.quantile(forecasts[rows][near], 0.01))
-    return _scaled(
-        Screen(tuple(networks), acceptance, previews, log_doubt), candidates, proposal.log_density(candidates)
-    ), forecasts
+    return _scaled(screen, candidates, proposal.log_density(candidates)), forecasts
+
+
+def _cost_slopes(quantiles: Floats, cost: Callable[[Floats], Floats]) -> Floats:
+    log_costs = np.log(cost(quantiles))
+    return np.linalg.lstsq(quantiles - quantiles.mean(axis=0), log_costs - log_costs.mean(), rcond=1e-6)[0]
 
 
 def _scaled(screen: Screen, candidates: Floats, log_proposal: Floats) -> Screen:
     """Let the most wanted few candidates through for certain, and keep the chances from getting too small."""
-    wanted = screen.log_wanted(screen.log_acceptance(candidates, log_proposal), log_proposal)
+    wanted = screen.log_wanted(candidates, screen.log_acceptance(candidates, log_proposal), log_proposal)
     log_scale = float(weighted_quantile(wanted, normalise(wanted), 0.9))
     log_scale = min(log_scale, float(np.quantile(wanted, 1 - MIN_MEAN_CHANCE)))
     mean_chance = float(np.exp(np.minimum(wanted - log_scale, 0)).mean())
@@ -120,6 +135,14 @@ def squash(offsets: Floats, epsilon: float) -> Floats:
 def _features(predicted: Floats, log_proposal: Floats) -> Floats:
     miss = np.linalg.norm(predicted[:, :-1], axis=1)
     return np.column_stack([log_proposal, miss, np.sinh(np.minimum(miss, 4)), predicted[:, -1]])
+
+
+def _screen_features(predicted: Floats, log_noise: Floats, log_proposal: Floats) -> Floats:
+    """A miss counts for less where simulations scatter more."""
+    relative_miss = np.linalg.norm(predicted[:, :-1], axis=1) * np.exp(-np.clip(log_noise, -7, 7) / 2)
+    return np.column_stack(
+        [_features(predicted, log_proposal), log_noise, relative_miss, np.minimum(relative_miss, 10) ** 2]
+    )
 
 
 @dataclass(frozen=True)

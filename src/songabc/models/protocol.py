@@ -72,6 +72,10 @@ class Model(ABC):
         yield self.preview(parameters.copy(), rng.spawn(1)[0])
         yield self.simulate(parameters, rng)
 
+    def cost(self, parameters: dict[str, float]) -> float:
+        """Roughly how long a simulation takes, in any unit. Costly ones are then made less often, and weigh more."""
+        return 1.0
+
     def projections(self) -> Mapping[str, Projection]:
         """Ready-made projections that a config may name."""
         return {}

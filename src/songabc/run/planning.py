@@ -1,5 +1,7 @@
 """The steps that come before simulation: the projection, and each round's plan."""
 
+from functools import partial
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -10,6 +12,7 @@ from songabc.inference.guided import guided_plan
 from songabc.inference.kernel import fit_kernel
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.plan import Plan, Target
+from songabc.inference.priors import natural_values
 from songabc.inference.projection import Projection, identity_projection
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
@@ -96,9 +99,17 @@ def _new_plan(study: Study, order: Order) -> Plan:
         history = [generations.read_first_attempts(path, ROWS_PER_GENERATION) for path in earlier if is_intact(path)]
         if history:
             with _one_thread():
-                return guided_plan(history, target, order.epsilon, order.previews, rng)
+                return guided_plan(history, target, order.epsilon, order.previews, partial(_costs, study), rng)
     elif parents := next((path for path in earlier[:-1] if generations.read_tally(path).empty_slots == 0), None):
         particles = generations.read_particles(parents)
         with threadpool_limits(1):
             return Plan(fit_kernel(particles.records["quantiles"], particles.weights, rng), target)
     return Plan(prior, target)
+
+
+def _costs(study: Study, quantiles: Floats) -> Floats:
+    rows = natural_values(study.priors, quantiles).tolist()
+    costs = np.array([study.model.cost(dict(zip(study.priors, row, strict=True))) for row in rows])
+    if not (np.isfinite(costs) & (costs > 0)).all():
+        raise SongabcError("The model's `cost` must return a number above 0.")
+    return costs

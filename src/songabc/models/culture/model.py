@@ -77,6 +77,10 @@ class SongModel(Model):
             found.append(population.traditions())
         return found
 
+    def cost(self, parameters: dict[str, float]) -> float:
+        birds = sum(parameters[f"population_size[{population}]"] for population in self.populations)
+        return birds * (1 + sum(parameters[name] for name in self.rule_parameters if name.endswith("tutors")))
+
     def projections(self) -> Mapping[str, Projection]:
         return {"published": defaults.published_projection()}
 
