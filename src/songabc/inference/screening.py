@@ -107,6 +107,7 @@ def fit_screen(
     forecasts = acceptance.log_chance(features)
     near = np.argsort(seen.distances[rows])[: max(NEAR_ROWS, np.count_nonzero(accepted[rows]))]
     log_doubt = float(np.quantile(forecasts[rows][near], 0.01))
+    screen = Screen(tuple(networks), noise, _cost_slopes(candidates[:500], cost), acceptance, previews, log_doubt)
     return _scaled(screen, candidates, proposal.log_density(candidates)), forecasts
 
 
