@@ -32,9 +32,10 @@ def running_study(slow_study, *options, **changes):
 def let_requeued_job_finish(study, process, job):
     wait_until(lambda: job in jobs(study, "PENDING"))
     study.pace(0)
-    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")  # SLURM would hold it for two minutes
+    release = ["scontrol", "update", f"JobId={job}", "StartTime=now"]  # SLURM would hold it for two minutes
+    wait_until(lambda: subprocess.run(release, capture_output=True) and job not in jobs(study, "PENDING"))
     assert process.wait(300) == 0, study.printed
-    assert study.printed.count("submitted with SLURM") >= 1
+    assert any(log.read_text().count(f"SLURM job {job}\n") == 2 for log in study.output.rglob("batch*.log"))
     study.assert_as_if_unbroken()
 
 
