@@ -21,6 +21,7 @@ import numpy as np
 import scalar_baseline
 from numpy.typing import NDArray
 
+from songabc.models.culture.defaults import PAPER
 from songabc.models.culture.population import RULES, Population
 
 # Repertoire sizes of samples like those of each species.
@@ -30,29 +31,8 @@ CHIPPING_SPARROWS = np.ones(100, int)
 FIFTY_TYPES = np.full(100, 50)
 FLYCATCHERS = np.arange(20, 101)
 
-# The medians and the priors of Lachlan et al. 2018.
-PUBLISHED = {
-    "population_size": 1100,
-    "possible_types": 300,
-    "demonstrator_sd": 1.15,
-    "attractive_share": 0.607,
-    "mutation_rate": 0.0185,
-    "mortality": 0.4,
-    "conformity": 1.316,
-    "tutors": 4.71,
-    "first_tutors": 3.08,
-    "second_tutors": 3.6,
-    "first_stage_weight": 1.58,
-    "memory": 8,
-}
-LOG_UNIFORM_PRIORS = {
-    "population_size": (400, 3000),
-    "possible_types": (180, 500),
-    "demonstrator_sd": (0.01, 6),
-    "mutation_rate": (0.0001, 0.3),
-    "conformity": (0.25, 4),
-    "tutors": (2.5, 50),
-}
+PUBLISHED = {name: median for name, (*_, median) in PAPER.items()} | {"mortality": 0.4, "memory": 8}
+LOG_UNIFORM = ("population_size", "possible_types", "demonstrator_sd", "mutation_rate", "conformity", "tutors")
 
 
 class Regime(NamedTuple):
@@ -95,8 +75,8 @@ def regimes() -> Iterator[Regime]:
 def prior_draws(count: int, seed: int) -> Iterator[Regime]:
     rng = np.random.default_rng(seed)
     for _ in range(count):
-        drawn = {name: math.exp(rng.uniform(*np.log(bounds))) for name, bounds in LOG_UNIFORM_PRIORS.items()}
-        parameters = PUBLISHED | drawn | {"attractive_share": rng.uniform(0.01, 1)}
+        drawn = {name: math.exp(rng.uniform(*np.log(PAPER[name][1:3]))) for name in LOG_UNIFORM}
+        parameters = PUBLISHED | drawn | {"attractive_share": rng.uniform(*PAPER["attractive_share"][1:3])}
         yield Regime("prior", "conformity", SPARROWS, parameters, 1000)
 
 

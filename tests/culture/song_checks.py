@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from songabc.models.culture.defaults import PAPER
 from songabc.models.culture.kernels import state
 from songabc.models.culture.names import STATISTICS
 from songabc.models.culture.population import Population
@@ -15,20 +16,7 @@ from songabc.models.culture.statistics import population_statistics
 REFERENCE = Path(__file__).with_name("reference")
 LEVEL = 0.001  # of every statistical test here; all are seeded, so none fails now and then
 
-PUBLISHED = {
-    "population_size": 1100,
-    "possible_types": 300,
-    "demonstrator_sd": 1.15,
-    "attractive_share": 0.607,
-    "mutation_rate": 0.0185,
-    "mortality": 0.4,
-    "conformity": 1.316,
-    "tutors": 4.71,
-    "first_tutors": 3.08,
-    "second_tutors": 3.6,
-    "first_stage_weight": 1.58,
-    "memory": 8,
-}
+PUBLISHED = {name: median for name, (*_, median) in PAPER.items()} | {"mortality": 0.4, "memory": 8}
 
 
 def read_rows(path):
