@@ -7,10 +7,26 @@ min_version("9.27")
 
 include: "workflow/rules/study.smk"
 include: "workflow/rules/generations.smk"
+include: "workflow/rules/pages.smk"
 
 
 rule all:
+    """The fit, and report.html."""
     default_target: True
     localrule: True
     input:
-        work_due,
+        work_due("report"),
+
+
+rule validate:
+    """Leave-one-out validation on simulations from the prior: validation.html."""
+    localrule: True
+    input:
+        work_due("validation"),
+
+
+rule signatures:
+    """What each bias does to the frequencies of song types: signatures.html."""
+    localrule: True
+    input:
+        work_due("signatures"),

@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.11
   - h5py>=3.11
+  - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0
   - pandas>=2.2

@@ -30,13 +30,14 @@ def toy_config(folder, function="normal_mean", observed=(1.0,), **changes):
         "sampler": "paper",
         "particles": 100,
         "epsilon": [2, 0.5],
+        "report": False,
     }
     return config | changes
 
 
 def song_config(folder, name="output", **changes):
     config = {"data": str(EXAMPLE_TABLE), "output": str(folder / name), "settings": {"years": 10}}
-    return config | {"particles": 40, "pilot": 60, "epsilon": [8, 6], "sampler": "paper"} | changes
+    return config | {"particles": 40, "pilot": 60, "epsilon": [8, 6], "sampler": "paper", "report": False} | changes
 
 
 def snakemake_command(folder, config, *options):

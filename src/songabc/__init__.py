@@ -6,11 +6,14 @@ from typing import Any
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "fit": "run.serial",
+    "validate": "run.serial",
+    "signatures": "run.serial",
     "load": "results",
     "Results": "results",
     "Model": "models.protocol",
     "Inputs": "models.protocol",
     "Parameter": "models.protocol",
+    "Probe": "models.protocol",
     "Prior": "inference.priors",
     "SongabcError": "errors",
 }

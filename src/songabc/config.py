@@ -15,6 +15,8 @@ from songabc.inference.priors import parse_prior
 SAMPLERS = ("guided", "paper")
 ADJUSTMENTS = ("none", "local_linear")
 MIN_PILOT = 20
+# The fewest and most simulations of each.
+ANALYSES = {"replays": (0, 10**4), "predictive": (0, 10**6), "signatures": (1, 10**4), "validation": (100, 10**6)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Config:
     priors: dict[str, Any]
     settings: dict[str, Any]
     truth: dict[str, float]
+    report: bool
+    analyses: dict[str, int]
     batches: int
     ranks: int | None
     simulation_time_limit: float | None
@@ -87,6 +91,8 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         priors={name: parse_prior(prior, name).as_config() for name, prior in pairs("priors").items()},
         settings=pairs("settings"),
         truth={name: checks.number(value, f"The truth of {name}") for name, value in pairs("truth").items()},
+        report=_switch(given.get("report", True), "report"),
+        analyses={name: _analysis_size(name, size) for name, size in pairs("analyses").items()},
         batches=count("batches", 1, 10_000) or 1,
         ranks=count("ranks", 1, 10_000),
         simulation_time_limit=amount("simulation_time_limit", 0.01, 10**7),
@@ -119,6 +125,18 @@ def _command(given: Mapping[str, Any]) -> tuple[str, ...] | None:
     if not words or any(isinstance(word, Mapping | list) for word in words):
         raise SongabcError(f"command must be one line, or a list of words with each '{{name}}' in quotes: {written!r}.")
     return tuple(map(str, words))
+
+
+def _switch(written: Any, key: str) -> bool:
+    """Text is accepted, because Snakemake's --config passes `false` as text."""
+    if str(written).lower() not in ("true", "false"):
+        raise SongabcError(f"{key} must be true or false, not {written!r}.")
+    return str(written).lower() == "true"
+
+
+def _analysis_size(name: str, size: Any) -> int:
+    limits = ANALYSES[checks.known(name, ANALYSES, "key under `analyses`:")]
+    return checks.whole_number(size, f"The number of simulations for {name}", *limits)
 
 
 def _populations(written: Any) -> tuple[str, ...] | None:

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from songabc.analysis.checks import INTERVAL
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
-from songabc.inference.priors import discrete_columns, natural_values
+from songabc.inference.priors import Prior, discrete_columns, natural_values
 from songabc.inference.smoothing import smoothed_draws
 from songabc.inference.weights import weighted_quantile
 from songabc.store.layout import Layout
@@ -27,9 +29,26 @@ class Results:
 
     posterior: Posterior
 
+    @cached_property
+    def priors(self) -> dict[str, Prior]:
+        return self.posterior.header.priors
+
     @property
     def names(self) -> list[str]:
-        return list(self.posterior.header.priors)
+        return self.posterior.header.coordinates["parameter"]
+
+    @property
+    def free_names(self) -> list[str]:
+        return self.posterior.header.coordinates["free_parameter"]
+
+    @property
+    def seed(self) -> int:
+        return int(self.posterior.header.identity["seed"])
+
+    @property
+    def quantiles(self) -> Floats:
+        """(particles, free parameters): the values as quantiles of their priors."""
+        return self.posterior.particles.records["quantiles"]
 
     @property
     def values(self) -> Floats:
@@ -63,21 +82,39 @@ class Results:
         """A row per parameter: the weighted median and the central 95% interval."""
         return _table(self.intervals().T, ["median", "lower", "upper"], self.names)
 
+    @property
+    def observed(self) -> "pd.DataFrame":
+        """The data's statistics, a row per population."""
+        header = self.posterior.header
+        return _table(self.posterior.observed, header.statistics, header.populations)
+
+    @property
+    def statistics(self) -> "pd.DataFrame":
+        """The particles' simulated statistics, indexed by particle and population."""
+        import pandas as pd
+
+        header = self.posterior.header
+        index = pd.MultiIndex.from_product([range(len(self.weights)), header.populations])
+        rows = np.concatenate(self.posterior.particles.records["statistics"])
+        return _table(rows, header.statistics, index.set_names(["particle", "population"]))
+
+    def truth(self, name: str) -> float | None:
+        """The parameter's value under `truth` in the config."""
+        truth: dict[str, float] = self.posterior.header.config["truth"]
+        return truth.get(name, truth.get(name.partition("[")[0]))
+
     def draws(self, count: int) -> "pd.DataFrame":
         """Smoothed, equally weighted draws."""
         return _table(self.smoothed_values(count), self.names)
 
     def intervals(self) -> Floats:
         """(3, parameters): the median, then the bounds of the central 95% interval."""
-        return weighted_quantile(self.values, self.weights, [0.5, 0.025, 0.975])
+        return weighted_quantile(self.values, self.weights, INTERVAL)
 
     def smoothed_values(self, count: int) -> Floats:
-        header = self.posterior.header
-        rng = generator(header.identity["seed"], Purpose.DRAWS)
-        quantiles = smoothed_draws(
-            self.posterior.particles.records["quantiles"], self.weights, discrete_columns(header.priors), count, rng
-        )
-        return natural_values(header.priors, quantiles)
+        rng = generator(self.seed, Purpose.DRAWS)
+        quantiles = smoothed_draws(self.quantiles, self.weights, discrete_columns(self.priors), count, rng)
+        return natural_values(self.priors, quantiles)
 
 
 def load(output: str | PathLike[str]) -> Results:
@@ -94,7 +131,7 @@ def posterior_path(output: Path) -> Path:
     return Layout(output).posterior if output.is_dir() else output
 
 
-def _table(rows: Any, columns: Sequence[str] | None = None, index: Sequence[str] | None = None) -> "pd.DataFrame":
+def _table(rows: Any, columns: Sequence[str] | None = None, index: Any = None) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame(rows, columns=columns, index=index)

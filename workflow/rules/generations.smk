@@ -15,11 +15,18 @@ def on_cluster():
     return workflow.non_local_exec or workflow.remote_exec
 
 
+def launch(wildcards, resources):
+    return launch_command(int(wildcards.ranks), resources)
+
+
+def batches_lacking():
+    return driver.batches_due(cores=None if on_cluster() else workflow.cores)
+
+
 def batches_due(wildcards):
     if not workflow.is_main_process:
         return []
-    batches = driver.batches_due(cores=None if on_cluster() else workflow.cores)
-    return expand(rules.plan.output, **wildcards) + expand(rules.batch.output, **wildcards, **batches)
+    return expand(rules.plan.output, **wildcards) + expand(rules.batch.output, **wildcards, **batches_lacking())
 
 
 wildcard_constraints:
@@ -55,10 +62,10 @@ rule batch:
         mpi=lambda wildcards: "srun" if int(wildcards.ranks) > 1 else None,
     params:
         output=OUTPUT,
-        launch=lambda wildcards, resources: launch_command(int(wildcards.ranks), resources),
+        launch=launch,
+        work="--generation {generation} --round {round}",
     shell:
-        "{params.launch} {PYTHON:q} -m songabc.run.job batch {params.output} {output}"
-        " --generation {wildcards.generation} --round {wildcards.round}"
+        "{params.launch} {PYTHON:q} -m songabc.run.job batch {params.output} {output} {params.work}"
         " --batch {wildcards.batch} --batches {wildcards.batches} --ranks {wildcards.ranks} >> {log} 2>&1"
         " || test -e {output}"  # a batch near its time limit leaves the marker, then aborts its ranks
 
@@ -90,7 +97,7 @@ checkpoint projection:
         "{PYTHON:q} -m songabc.run.job projection {params.output} {output} >> {log} 2>&1"
 
 
-rule posterior:
+checkpoint posterior:
     localrule: PLAN_HERE
     output:
         MARKERS + "/{start}/{wave}_posterior/done",

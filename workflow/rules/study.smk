@@ -23,22 +23,22 @@ def chosen_config():
     """The example stands in only where no study is named, so none of it leaks into a user's."""
     for path in workflow.overwrite_configfiles or ():
         read_config_file(Path(path))  # for its checks
-    if workflow.overwrite_configfiles or "data" in config:
+    if workflow.overwrite_configfiles or "data" in config or workflow.configfiles:
         return config
     examples = Path(workflow.basedir) / "examples"
     example = read_config_file(examples / "quick.yaml")
     return example | {"data": str(examples.parent / example["data"])} | config
 
 
-def work_due(wildcards):
-    """Asked again after every checkpoint, for as many generations as the run turns out to need."""
-    with exit_on_user_error():
-        step, step_wildcards = driver.step_due()
-    if step == "posterior":
-        return expand(rules.posterior.output, **step_wildcards)
-    if step:
-        return getattr(checkpoints, step).get(**step_wildcards).output
-    return []
+def work_due(page):
+    """An input function. It is asked again after every checkpoint, for as many steps as the page turns out to need."""
+
+    def next_step(wildcards):
+        with exit_on_user_error():
+            step, step_wildcards = driver.step_due(page)
+        return getattr(checkpoints, step).get(**step_wildcards).output if step else []
+
+    return next_step
 
 
 if workflow.is_main_process:

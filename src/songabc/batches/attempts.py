@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -49,15 +50,19 @@ def place_in_block(slot: int, attempt: int) -> tuple[int, int, int]:
     return slot - slot % slots, attempt - attempt % attempts, slot % slots * attempts + attempt % attempts
 
 
-class Attempts:
-    """The attempts of one round. Each depends only on the seed, the plan, its slot and its number."""
+class Worker(ABC):
+    """What a rank does with a task."""
 
-    def __init__(self, study: Study, due: Round) -> None:
-        self._study, self._order, self._plan = study, due.order, due.plan
-        self._staged = due.header.has_previews
-        self.record_type = record_type(due.header)
-        self._thread_pools = ThreadpoolController().select(user_api="blas")
-        self._block = lru_cache(maxsize=256)(self._draw_block)
+    def __init__(self, study: Study, record_type: np.dtype[np.void], winning_distance: float) -> None:
+        self.study, self.record_type, self.winning_distance = study, record_type, winning_distance
+
+    @abstractmethod
+    def blank(self, slot: int, attempt: int) -> np.void:
+        """The attempt's record, with its parameters."""
+
+    @abstractmethod
+    def simulate(self, record: Any) -> None:
+        """Fill in the rest."""
 
     def work(self, task: Task) -> Report:
         start = time.monotonic()
@@ -69,7 +74,7 @@ class Attempts:
                 for made, attempt in enumerate(lease.attempts, start=1):
                     record = self.attempt(lease.slot, attempt)
                     records.append(record.tobytes())
-                    accepted = bool(record["distance"] < self._order.winning_distance)
+                    accepted = bool(record["distance"] < self.winning_distance)
                     outcomes[position] = made, accepted
                     if accepted or time.monotonic() - start > task.seconds:
                         break
@@ -80,13 +85,40 @@ class Attempts:
         made_records = np.frombuffer(b"".join(records), self.record_type)
         return Report(made_records, outcomes, time.monotonic() - start, cpu.unbilled_seconds(), error)
 
+    def parameters_of(self, record: np.void) -> dict[str, float]:
+        return dict(zip(self.study.priors, record["parameters"].tolist(), strict=True))
+
+    def attempt(self, slot: int, attempt: int) -> np.void:
+        record = self.blank(slot, attempt)
+        try:
+            self.simulate(record)
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, SongabcError) else traceback.format_exc()
+            raise SongabcError(f"The model failed at {self.parameters_of(record)}:\n{cause}") from None
+        return record
+
+    def close(self) -> object:
+        """Release whatever the simulations hold."""
+        return None
+
+
+class Attempts(Worker):
+    """The attempts of one round. Each depends only on the seed, the plan, its slot and its number."""
+
+    def __init__(self, study: Study, due: Round) -> None:
+        super().__init__(study, record_type(due.header), due.order.winning_distance)
+        self._order, self._plan = due.order, due.plan
+        self._staged = due.header.has_previews
+        self._thread_pools = ThreadpoolController().select(user_api="blas")
+        self._block = lru_cache(maxsize=256)(self._draw_block)
+
     def _draw_block(self, first_slot: int, first_attempt: int) -> tuple[Records, Floats, Floats]:
         """Records that lack only their simulations; each one's forecast log acceptance; and its coin for the gate."""
-        rng = generator(self._study.config.seed, Purpose.PROPOSAL, self._order.generation, first_slot, first_attempt)
+        rng = generator(self.study.config.seed, Purpose.PROPOSAL, self._order.generation, first_slot, first_attempt)
         with self._thread_pools.limit(limits=1):  # threads would change the rounding
             proposed = self._plan.propose(BLOCK, rng)
         records = np.zeros(BLOCK, self.record_type)
-        records["parameters"] = natural_values(self._study.priors, proposed.quantiles)
+        records["parameters"] = natural_values(self.study.priors, proposed.quantiles)
         for name in ("quantiles", "log_proposal", "screen_chance"):
             records[name] = getattr(proposed, name)
         records["statistics"], records["distance"], records["gate_chance"] = np.nan, np.nan, 1
@@ -101,27 +133,15 @@ class Attempts:
         record["slot"], record["attempt"] = slot, attempt
         return record, log_acceptance[row], coins[row]
 
-    def parameters_of(self, record: np.void) -> dict[str, float]:
-        return dict(zip(self._study.priors, record["parameters"].tolist(), strict=True))
+    def blank(self, slot: int, attempt: int) -> np.void:
+        return self.unsimulated(slot, attempt)[0]
 
-    def attempt(self, slot: int, attempt: int) -> np.void:
-        record, log_acceptance, coin = self.unsimulated(slot, attempt)
-        rng = generator(self._study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
-        try:
-            self._simulate(record, self.parameters_of(record), rng, log_acceptance, coin)
-        except (Exception, SystemExit) as error:
-            cause = str(error) if isinstance(error, SongabcError) else traceback.format_exc()
-            raise SongabcError(f"The model failed at {self.parameters_of(record)}:\n{cause}") from None
-        return record
-
-    def close(self) -> object:
-        """Release whatever the simulations hold."""
-        return None
-
-    def _simulate(
-        self, record: Any, parameters: dict[str, float], rng: np.random.Generator, log_acceptance: float, coin: float
-    ) -> None:
-        model, plan = self._study.model, self._plan
+    def simulate(self, record: Any) -> None:
+        slot, attempt = int(record["slot"]), int(record["attempt"])
+        _, log_acceptance, coin = self.unsimulated(slot, attempt)
+        parameters = self.parameters_of(record)
+        rng = generator(self.study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
+        model, plan = self.study.model, self._plan
         if self._staged:
             stages = model.simulate_in_stages(parameters, rng)
             record["preview"] = preview = shaped_statistics(model, next(stages, None))

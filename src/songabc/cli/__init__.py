@@ -19,6 +19,9 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
+    init = command("init", "Start a study: write a Snakefile, a config, an example table and profiles.")
+    init.add_argument("folder", type=Path, metavar="DIR")
+
     stats = command("stats", "Print the 13 statistics of each population in a table, as CSV.")
     stats.add_argument("table", type=Path)
 
@@ -40,6 +43,14 @@ def build_parser() -> argparse.ArgumentParser:
     export = command("export", "Print the weighted particles of a finished run, as CSV.")
     export.add_argument("output", type=Path)
     export.add_argument("--draws", type=int, metavar="N", help="N smoothed, equally weighted draws instead")
+
+    geography = command("geography", "Print Mantel tests of repertoire sharing against distance, as CSV.")
+    geography.add_argument("table", type=Path)
+    geography.add_argument("--population", action="append", metavar="NAME", help="only this one; may be repeated")
+    geography.add_argument("--permutations", type=int, default=9999, metavar="N")
+    geography.add_argument("--seed", type=int, default=1)
+    geography.add_argument("--sharing", type=Path, metavar="OUT.csv", help="save mean sharing by distance")
+    geography.add_argument("--figure", type=Path, metavar="OUT.pdf", help="save a figure of it")
     return parser
 
 

@@ -10,6 +10,10 @@ class Purpose(IntEnum):
     PROPOSAL = 1
     PLANNING = 2
     DRAWS = 3
+    ANALYSIS = 4
+    PREDICTIVE = 5
+    VALIDATION = 6
+    SIGNATURE = 7
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:

@@ -2,17 +2,22 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior
 from songabc.inference.projection import Projection
+
+if TYPE_CHECKING:
+    from songabc.report.page import Section
+    from songabc.results import Results
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,23 @@ class Parameter:
         return self.name if self.population is None else f"{self.name}[{self.population}]"
 
 
+@dataclass(frozen=True)
+class Probe:
+    """A simulation that returns something other than the statistics, as an array of this shape."""
+
+    shape: tuple[int, ...]
+    simulate: Callable[[dict[str, float], np.random.Generator], ArrayLike]
+
+
+@dataclass(frozen=True)
+class Signatures:
+    """An experiment that shows what each parameter does."""
+
+    conditions: Mapping[str, Mapping[str, float]]  # by name: the values that replace the typical ones
+    probe: Probe
+    section: Callable[[Floats], "Section"]  # from (conditions, simulations, *probe.shape)
+
+
 class Model(ABC):
     """A simulator bound to the data that it is fitted to. Every job builds one, so keep that cheap."""
 
@@ -47,6 +69,7 @@ class Model(ABC):
     parameters: Sequence[Parameter] | None = None  # None: whichever the config gives priors for
     default_projection: str = "auto"
     has_preview: bool = False  # set it if you define `preview` or `simulate_in_stages`
+    description: str = ""  # completes "We fitted ..." in the report's methods
     version: str = ""  # change it when the same key would give another simulation
 
     def __init__(self, inputs: Inputs) -> None:
@@ -83,3 +106,14 @@ class Model(ABC):
     def simulate_table(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterable[dict[str, Any]]:
         """The rows of a simulated data file: the data whose statistics `simulate` returns for this `rng`."""
         raise SongabcError("This model simulates statistics only. Add --stats.")
+
+    def replay_probe(self) -> Probe | None:
+        """What the report should measure on some of the particles. It gets the `rng` that `simulate` had."""
+        return None
+
+    def report_sections(self, results: "Results", replays: Floats | None) -> Iterable["Section"]:
+        """The model's own part of the report. `replays` are equally weighted, (replays, *probe.shape)."""
+        return ()
+
+    def signatures(self) -> Signatures:
+        raise SongabcError("This model has no signatures. The song models do.")

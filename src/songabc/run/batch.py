@@ -3,15 +3,19 @@
 from contextlib import closing
 from typing import Any
 
-from songabc.batches.attempts import Attempts
+import numpy as np
+
+from songabc.arrays import Integers
+from songabc.batches.attempts import Attempts, Worker
 from songabc.batches.dispatch import dispatch
 from songabc.batches.isolation import LimitedAttempts
 from songabc.batches.ranks import Ranks, serve
 from songabc.batches.slots import Ledger, standing
 from songabc.errors import SongabcError
+from songabc.inference.rounds import Order
 from songabc.run.state import batch_slots, is_gathered
 from songabc.store import plans
-from songabc.store.journal import Journals, JournalWriter
+from songabc.store.journal import JournalFolder, Journals, JournalWriter
 from songabc.study import Study
 
 
@@ -28,12 +32,25 @@ def run_batch(study: Study, generation: int, round_number: int, batch: int, batc
         return
     if due.header.identity != study.identity:
         raise SongabcError("The data or the model changed during the run. Restore them to continue.")
-    with closing((LimitedAttempts if study.config.simulation_time_limit else Attempts)(study, due)) as attempts:
-        if not leads:
-            return serve(world, attempts.work)
-        journals = Journals(layout, due)
-        known = standing(journals.scan(), batch_slots(layout, due.order, batches)[batch - 1], due.order)
+    slots = batch_slots(layout, due.order, batches)[batch - 1] if leads else np.arange(0)
+    worker = (LimitedAttempts if study.config.simulation_time_limit else Attempts)(study, due)
+    work_on_slots(worker, due.order, slots, Journals(layout, due), world, expect_finite=not layout.generations())
+
+
+def work_on_slots(
+    worker: Worker,
+    order: Order,
+    slots: Integers,
+    journals: JournalFolder,
+    world: Any,
+    expect_finite: bool,
+) -> None:
+    """Every rank calls this. Rank 0 shares out what `slots` lack, and saves the results."""
+    study = worker.study
+    with closing(worker):
+        if world and world.rank:
+            return serve(world, worker.work)
         # How many speculative attempts are made depends on timing, which must not eat into a budget.
-        ledger = Ledger(known, due.order, speculate=study.config.max_simulations is None)
+        ledger = Ledger(standing(journals.scan(), slots, order), order, speculate=study.config.max_simulations is None)
         with closing(JournalWriter(journals)) as journal:
-            dispatch(ledger, Ranks(world, attempts.work), journal, due.header, expect_finite=not layout.generations())
+            dispatch(ledger, Ranks(world, worker.work), journal, study.header, expect_finite)

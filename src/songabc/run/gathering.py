@@ -91,4 +91,9 @@ def conclude(study: Study) -> None:
     rng = generator(study.config.seed, Purpose.DRAWS)
     draws = particles.records["parameters"][systematic_resample(particles.weights, len(particles.weights), rng)]
     cpu_seconds = sum(summary.cpu_seconds for summary in summaries) + projection_seconds + cpu.unbilled_seconds()
-    write_posterior(layout.posterior, Posterior(study.header, finish, particles, summaries, cpu_seconds), draws, target)
+    write_posterior(
+        layout.posterior,
+        Posterior(study.header, finish, particles, summaries, cpu_seconds, target.observed),
+        draws,
+        target.projection,
+    )

@@ -17,7 +17,9 @@ from songabc.errors import SongabcError
 from songabc.run import logs
 from songabc.run.batch import run_batch
 from songabc.run.gathering import conclude, gather
+from songabc.run.pages import publish
 from songabc.run.planning import plan, project
+from songabc.run.series import run_series_batch
 from songabc.store.layout import Layout
 from songabc.study import open_study
 
@@ -29,7 +31,11 @@ def run_step(job: argparse.Namespace, world: Any) -> None:
     if job.step == "gather":
         return gather(layout, job.generation, job.round)
     study = open_study(replace(read_config(layout.config), output=str(layout.root)))
-    if job.step == "batch":
+    if job.step == "page":
+        publish(study, job.page)
+    elif job.series:
+        run_series_batch(study, job.series, job.batch, job.batches, world)
+    elif job.step == "batch":
         run_batch(study, job.generation, job.round, job.batch, job.batches, world)
     else:
         {"projection": project, "plan": plan, "posterior": conclude}[job.step](study)
@@ -37,11 +43,13 @@ def run_step(job: argparse.Namespace, world: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["projection", "plan", "batch", "gather", "posterior"])
+    parser.add_argument("step", choices=["projection", "plan", "batch", "gather", "posterior", "page"])
     parser.add_argument("output", type=Path)
     parser.add_argument("marker", type=Path, help="made if the workflow may go on")
     for option in ("generation", "round", "batch", "batches", "ranks"):
         parser.add_argument(f"--{option}", type=int, default=1)
+    parser.add_argument("--page")
+    parser.add_argument("--series", help="the batch is of this series, not of a generation")
     job = parser.parse_args()
     logging.getLogger("songabc.tables").setLevel(logging.ERROR)  # Snakemake has shown these notices once
     world = None

@@ -8,8 +8,10 @@ from datetime import timedelta
 
 import numpy as np
 
+from songabc.batches.series import Series
 from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
+from songabc.run.series import missing_slots, series_journals
 from songabc.run.state import empty_slots, is_gathered
 from songabc.store import plans
 from songabc.store.atomic import is_intact
@@ -59,6 +61,19 @@ class RoundProgress:
         return line
 
 
+class SeriesProgress:
+    def __init__(self, layout: Layout, series: Series) -> None:
+        self.order, self._name = series.order, series.name
+        self._journals = series_journals(layout, series)
+        self._made = self.order.slots - len(missing_slots(layout, series))
+
+    def update(self) -> None:
+        self._made += len(self._journals.scan())
+
+    def __str__(self) -> str:
+        return f"{self._name}: {min(self._made, self.order.slots)} of {self.order.slots} simulated"
+
+
 def round_in_progress(layout: Layout) -> plans.Round | None:
     for path in sorted(filter(is_intact, layout.plans()), key=lambda path: path.stat().st_mtime, reverse=True):
         due = plans.read_round(path)
@@ -67,20 +82,22 @@ def round_in_progress(layout: Layout) -> plans.Round | None:
     return None
 
 
-def watch(layout: Layout, say: Callable[[str], None]) -> None:
+def watch(layout: Layout, say: Callable[[str], None], series_due: Callable[[], Series | None]) -> None:
     """Report on a thread of its own: every 10 s at first, and less often as a round grows long."""
 
     def report() -> None:
-        progress, began, said = None, 0.0, 0.0
+        progress: RoundProgress | SeriesProgress | None = None
+        began = said = 0.0
         while True:
             time.sleep(min(max(2, (time.monotonic() - began) / 60), 30) if progress else 2)
             with suppress(OSError, SongabcError):  # a round's files go when it is gathered
-                due = round_in_progress(layout)
+                due = series_due() or round_in_progress(layout)
                 if due is None:
                     continue
                 now = time.monotonic()
                 if progress is None or progress.order != due.order:
-                    progress, began, said = RoundProgress(layout, due), now, now - 5
+                    progress = SeriesProgress(layout, due) if isinstance(due, Series) else RoundProgress(layout, due)
+                    began, said = now, now - 5
                 progress.update()
                 if now - said >= min(max(10, (now - began) / 10), 300):
                     said = now

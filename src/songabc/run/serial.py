@@ -1,4 +1,4 @@
-"""The whole fit in this process: the workflow's steps, one after another."""
+"""The workflow's steps, one after another in this process."""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -11,24 +11,46 @@ from songabc.inference.rounds import Finish, Order
 from songabc.results import Results, load
 from songabc.run.batch import run_batch
 from songabc.run.gathering import conclude, gather
+from songabc.run.pages import PageDue, publish, step_towards
 from songabc.run.planning import plan, project
+from songabc.run.series import run_series_batch
 from songabc.run.start import start
-from songabc.run.state import due_next, posterior_is_current
+from songabc.store.layout import Layout
 from songabc.study import open_study
 
+Written = Mapping[str, Any] | str | PathLike[str]
 
-def fit(config: Mapping[str, Any] | str | PathLike[str]) -> Results:
+
+def fit(config: Written) -> Results:
     """Run or resume a study on one core. It writes the same files, with the same particles, as the workflow."""
+    return load(_run(config, "report").root)
+
+
+def validate(config: Written) -> Path:
+    """The workflow's target `validate`, on one core. Returns the page."""
+    return _run(config, "validation").page("validation")
+
+
+def signatures(config: Written) -> Path:
+    """The workflow's target `signatures`, on one core. Returns the page."""
+    return _run(config, "signatures").page("signatures")
+
+
+def _run(config: Written, page: str) -> Layout:
     cpu.unbilled_seconds()  # what the caller did before is not this fit's
     study = open_study(parse_config(config) if isinstance(config, Mapping) else read_config(Path(config)))
     with start(study):
-        while not isinstance(due := due_next(study), Finish):
+        while due := step_towards(study, [page]):
             if isinstance(due, Order):
                 plan(study)
                 run_batch(study, due.generation, due.round, batch=1, batches=1)
                 gather(study.layout, due.generation, due.round)
+            elif isinstance(due, PageDue):
+                if due.series:
+                    run_series_batch(study, due.series, batch=1, batches=1)
+                publish(study, due.page)
+            elif isinstance(due, Finish):
+                conclude(study)
             else:
                 project(study)
-        if not posterior_is_current(study, due):
-            conclude(study)
-    return load(study.layout.root)
+    return study.layout

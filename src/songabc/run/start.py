@@ -39,6 +39,8 @@ def start(study: Study) -> IO[str]:
         raise _unwritable(layout, error) from None
     if layout.posterior.exists() and not isinstance(due_next(study), Finish):
         layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
+    if (report := layout.page("report")).exists() and not layout.posterior.exists():
+        report.replace(layout.page("previous_report"))
     return lock
 
 

@@ -91,8 +91,11 @@ def unfinished_batches(study: Study, order: Order) -> tuple[list[int], int]:
         if stored.order == order:
             found = standing(Journals(layout, stored).scan(), unsettled, order)
             unsettled, simulations = found.unsettled, found.simulations
-    shares = batch_slots(layout, order, study.config.batches)
-    return [number for number, slots in enumerate(shares, start=1) if np.isin(slots, unsettled).any()], simulations
+    return lacking_batches(batch_slots(layout, order, study.config.batches), unsettled), simulations
+
+
+def lacking_batches(shares: list[Integers], unsettled: Integers) -> list[int]:
+    return [number for number, slots in enumerate(shares, start=1) if np.isin(slots, unsettled).any()]
 
 
 def check_same_study(study: Study) -> None:

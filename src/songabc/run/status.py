@@ -1,6 +1,5 @@
 """The state of a run, finished or not, as data and as text."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -17,20 +16,23 @@ from songabc.store.atomic import is_intact
 from songabc.store.generations import Summary
 from songabc.store.hdf5 import read_header
 from songabc.store.layout import Layout
+from songabc.tables.writing import rounded
 
 
 def status(output: Path) -> dict[str, Any]:
     """The JSON of `songabc inspect`."""
     path = posterior_path(output)
-    return _finished(load(output)) if path == output or is_intact(path) else _unfinished(Layout(output))
+    if path != output and not is_intact(path):
+        return _unfinished(Layout(output))
+    report = Layout(output).page("report")
+    return _finished(load(output)) | {"report": str(report) if report.exists() else None}
 
 
 def _finished(results: Results) -> dict[str, Any]:
     posterior = results.posterior
-    truth = posterior.header.config["truth"]
     estimates = {
         name: dict(zip(("median", "lower", "upper"), interval, strict=True))
-        | {"prior": str(prior), "truth": truth.get(name, truth.get(name.partition("[")[0]))}
+        | {"prior": str(prior), "truth": results.truth(name)}
         for (name, prior), interval in zip(posterior.header.priors.items(), results.intervals().T.tolist(), strict=True)
     }
     return {
@@ -98,7 +100,8 @@ def describe(state: dict[str, Any]) -> str:
         sections.insert(0, "\n  ".join(["Priors", *state["priors"]]))
         sections += [f"{path} is damaged, and will be made again." for path in state["damaged"]]
         sections += [f"{job['job']} did not finish. Its log is {job['log']}\n{job['why']}" for job in state["failures"]]
-    return "\n\n".join(filter(None, [*sections, f"{totals}\n{state['message']}"]))
+    report = state.get("report") and f"Report: {state['report']}"
+    return "\n\n".join(filter(None, [*sections, f"{totals}\n{state['message']}", report]))
 
 
 def describe_generation(summary: Summary) -> str:
@@ -126,16 +129,12 @@ def _generations_table(state: dict[str, Any]) -> str:
 def _posterior_table(estimates: dict[str, dict[str, Any]]) -> str:
     rows = [["parameter", "truth", "median", "95% interval", "prior"]]
     for name, row in estimates.items():
-        truth = "" if row["truth"] is None else _rounded(row["truth"])
-        interval = f"{_rounded(row['lower'])} to {_rounded(row['upper'])}"
-        rows.append([name, truth, _rounded(row["median"]), interval, row["prior"]])
+        truth = "" if row["truth"] is None else rounded(row["truth"])
+        interval = f"{rounded(row['lower'])} to {rounded(row['upper'])}"
+        rows.append([name, truth, rounded(row["median"]), interval, row["prior"]])
     if not any(row[1] for row in rows[1:]):
         rows = [[row[0], *row[2:]] for row in rows]
     return _aligned(rows)
-
-
-def _rounded(value: float) -> str:
-    return f"{value:.0f}" if 1000 <= math.fabs(value) < 1e9 else f"{value:.4g}"
 
 
 def _aligned(rows: list[list[str]]) -> str:

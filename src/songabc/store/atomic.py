@@ -33,6 +33,12 @@ def seal(path: Path) -> None:
         file.write(digest)
 
 
+def seal_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(-SEAL_BYTES, os.SEEK_END)
+        return file.read()
+
+
 def is_intact(path: Path) -> bool:
     """Whether a sealed file exists and is as it was written."""
     try:

@@ -20,25 +20,15 @@ from songabc.store.records import chunk_slices, record_type
 
 SYNC_SECONDS = 5.0
 CHECKSUM = np.dtype("<u8")
-INDEX = np.dtype(
-    [
-        ("slot", "i8"),
-        ("attempt", "i8"),
-        ("distance", "f8"),
-        ("finished", "?"),
-        ("timed_out", "?"),
-        ("journal", "i4"),
-        ("row", "i8"),
-    ]
-)
+# What every kind of record has, and a scan reads.
+INDEXED = [("slot", "<i8"), ("attempt", "<i8"), ("distance", "<f8"), ("finished", "?"), ("timed_out", "?")]
+INDEX = np.dtype([*INDEXED, ("journal", "i4"), ("row", "i8")])
 
 
-class Journals:
-    """All journals of one round."""
-
-    def __init__(self, layout: Layout, due: Round) -> None:
-        self.folder = layout.work(due.order.generation) / plan_digest(due)
-        self.entry = np.dtype([("record", record_type(due.header)), ("cpu_seconds", "<f8"), ("checksum", CHECKSUM)])
+class JournalFolder:
+    def __init__(self, folder: Path, record: np.dtype[np.void]) -> None:
+        self.folder = folder
+        self.entry = np.dtype([("record", record), ("cpu_seconds", "<f8"), ("checksum", CHECKSUM)])
         self.cpu_seconds = 0.0  # of the entries scanned so far
         self._rows_scanned: dict[Path, int] = {}
 
@@ -54,7 +44,7 @@ class Journals:
                 sound = np.flatnonzero(entries["checksum"] == _checksums(entries))
                 self.cpu_seconds += entries["cpu_seconds"][sound].sum()
                 index = np.empty(len(sound), INDEX)
-                for name in ("slot", "attempt", "distance", "finished", "timed_out"):
+                for name, _ in INDEXED:
                     index[name] = entries["record"][name][sound]
                 index["journal"], index["row"] = list(self._rows_scanned).index(path), start + sound
                 found.append(index)
@@ -73,8 +63,15 @@ class Journals:
             yield chunk
 
 
+class Journals(JournalFolder):
+    """All journals of one round."""
+
+    def __init__(self, layout: Layout, due: Round) -> None:
+        super().__init__(layout.work(due.order.generation) / plan_digest(due), record_type(due.header))
+
+
 class JournalWriter:
-    def __init__(self, journals: Journals) -> None:
+    def __init__(self, journals: JournalFolder) -> None:
         journals.folder.mkdir(parents=True, exist_ok=True)
         self._entry = journals.entry
         self._file = (journals.folder / f"{uuid.uuid4().hex}.journal").open("xb")

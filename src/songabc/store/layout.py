@@ -49,6 +49,16 @@ class Layout:
     def plan(self, generation: int) -> Path:
         return self.work(generation) / "plan.h5"
 
+    def page(self, name: str) -> Path:
+        return self.root / f"{name}.html"
+
+    def series(self, name: str) -> Path:
+        """Simulations made beside the fit."""
+        return self.root / "analyses" / f"{name}.h5"
+
+    def series_work(self, name: str) -> Path:
+        return self.root / "work" / name
+
     def generations(self) -> list[Path]:
         return sorted(self.root.glob("generations/*.h5"))
 

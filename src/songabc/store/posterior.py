@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 
 from songabc.arrays import Floats
-from songabc.inference.plan import Target
+from songabc.inference.projection import Projection
 from songabc.inference.rounds import Finish
 from songabc.store import hdf5
 from songabc.store.generations import Particles, Summary, read_particles, write_particles
@@ -21,13 +21,14 @@ class Posterior:
     particles: Particles
     generations: Sequence[Summary]  # the pilot too, as generation 0
     cpu_seconds: float
+    observed: Floats  # (populations, statistics)
 
     @property
     def result(self) -> Summary:
         return next(summary for summary in self.generations if summary.generation == self.finish.generation)
 
 
-def write_posterior(path: Path, posterior: Posterior, draws: Floats, target: Target) -> None:
+def write_posterior(path: Path, posterior: Posterior, draws: Floats, projection: Projection) -> None:
     """`draws` are equally weighted, (draws, parameters)."""
     header, finish, result = posterior.header, posterior.finish, posterior.result
     with hdf5.create(path, "posterior", header) as file:
@@ -54,8 +55,7 @@ def write_posterior(path: Path, posterior: Posterior, draws: Floats, target: Tar
                 [getattr(s, field.name) for s in posterior.generations],
                 "generation",
             )
-        add("observed_data/statistics", target.observed, "population", "statistic")
-        projection = target.projection
+        add("observed_data/statistics", posterior.observed, "population", "statistic")
         add("projection/mean", projection.mean, "statistic")
         add("projection/sd", projection.sd, "statistic")
         if network := projection.network:
@@ -84,5 +84,5 @@ def read_posterior(path: Path) -> Posterior:
         finish = Finish(int(attributes["generation"]), bool(attributes["reached"]), attributes["message"])
         columns = [file["generations"][field.name][:].tolist() for field in fields(Summary)]
         summaries = [Summary(*row) for row in zip(*columns, strict=True)]
-        cpu_seconds = float(attributes["cpu_seconds"])
-        return Posterior(hdf5.header_of(file), finish, read_particles(path), summaries, cpu_seconds)
+        cpu_seconds, observed = float(attributes["cpu_seconds"]), file["observed_data/statistics"][:]
+        return Posterior(hdf5.header_of(file), finish, read_particles(path), summaries, cpu_seconds, observed)

@@ -40,6 +40,7 @@ class Sample:
     population: str
     individuals: tuple[str, ...]
     repertoires: NDArray[np.int32]  # (birds, width): types numbered from 0, padded with -1
+    types: tuple[str, ...]  # the label of each number
     coordinates: Coordinates | None = None  # if they were asked for, and the table has any
 
     @cached_property
@@ -155,4 +156,4 @@ def _sample(population: str, birds: _Birds) -> Sample:
     repertoires = np.full((len(birds), sizes.max()), -1, dtype=np.int32)
     used = np.arange(sizes.max()) < sizes[:, None]
     repertoires[used] = [numbers.setdefault(text, len(numbers)) for types in birds.values() for text in types]
-    return Sample(population, tuple(birds), repertoires)
+    return Sample(population, tuple(birds), repertoires, tuple(numbers))

@@ -23,3 +23,8 @@ def unprotected(text: str) -> str:
 
 def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def rounded(value: float) -> str:
+    """For people to read."""
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"

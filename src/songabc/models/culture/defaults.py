@@ -1,5 +1,6 @@
 """The priors, estimates and projection of Lachlan et al. 2018, adapted to the data at hand."""
 
+from collections.abc import Container
 from dataclasses import replace
 from importlib.resources import files
 
@@ -25,6 +26,13 @@ PAPER = {
     "first_stage_weight": ("log_uniform", 0.01, 20, 1.58),
 }
 SETTINGS = {"years": 5000, "mortality": 0.4}
+# The conditions of the paper's Fig. 2a: name: (the control's value, the changed value)
+SIGNATURES = {
+    "mutation_rate": (0.01, 0.001),
+    "demonstrator_sd": (0.0, 2.0),
+    "attractive_share": (1.0, 0.1),
+    "conformity": (1.0, 1.2),
+}
 
 
 def paper_parameter(name: str) -> Parameter:
@@ -43,6 +51,13 @@ def at_least(name: str, minimum: int, reason: str) -> Parameter:
     prior = Prior(kind, (float(minimum), float(min(max(high, 2 * minimum), highest))))
     note = f"moved from the paper's {low} to {high}: {reason}"
     return replace(parameter, prior=prior, prior_note=note, typical=max(median, minimum))
+
+
+def signature_conditions(parameters: Container[str]) -> dict[str, dict[str, float]]:
+    """For a model with these parameters."""
+    changes = {name: values for name, values in SIGNATURES.items() if name in parameters}
+    control = {name: usual for name, (usual, _) in changes.items()}
+    return {"control": control} | {f"{name} {value:g}": control | {name: value} for name, (_, value) in changes.items()}
 
 
 def published_projection() -> Projection:

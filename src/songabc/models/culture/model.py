@@ -16,11 +16,13 @@ from songabc.inference.projection import Projection
 from songabc.models.culture import defaults
 from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
 from songabc.models.culture.names import STATISTICS, STREAM_VERSION
-from songabc.models.protocol import Inputs, Model, Parameter
+from songabc.models.protocol import Inputs, Model, Parameter, Probe, Signatures
 from songabc.tables.repertoires import Sample, read_repertoires
 
 if TYPE_CHECKING:
     from songabc.models.culture.population import Population, Traditions
+    from songabc.report.page import Section
+    from songabc.results import Results
 
 # Long enough for the founders' repertoires to be forgotten, unless mutation is rare.
 MIN_PREVIEW_YEARS = 400
@@ -45,6 +47,7 @@ class SongModel(Model):
         self._years = int(self.settings["years"])
         self._preview_years = max(MIN_PREVIEW_YEARS, self._years // 12)
         self.has_preview = self._years >= 3 * self._preview_years
+        self._table = inputs.data
         samples = read_repertoires(inputs.data)
         self.populations = tuple(inputs.populations or samples)
         self.samples = [samples[checks.known(name, samples, "population")] for name in self.populations]
@@ -84,6 +87,43 @@ class SongModel(Model):
     def projections(self) -> Mapping[str, Projection]:
         return {"published": defaults.published_projection()}
 
+    def replay_probe(self) -> Probe:
+        def singers_and_ages(parameters: dict[str, float], rng: np.random.Generator) -> list[Floats]:
+            found = self.traditions(parameters, rng)
+            return [self._by_type(each.singers for each in found), self._by_type(each.ages for each in found)]
+
+        return Probe((2, *self._types_shape), singers_and_ages)
+
+    def report_sections(self, results: "Results", replays: Floats | None) -> Iterator["Section"]:
+        from songabc.report.songs import song_sections
+
+        return song_sections(self.samples, self._table, self._years, results, replays)
+
+    def signatures(self) -> Signatures:
+        conditions = defaults.signature_conditions({parameter.name for parameter in self.parameters or ()})
+
+        def singers(parameters: dict[str, float], rng: np.random.Generator) -> Floats:
+            samples = (_sample_at(self._years, population) for population in self.found(parameters, rng))
+            return self._by_type(np.unique(songs[songs >= 0], return_counts=True)[1] for songs in samples)
+
+        def section(simulated: Floats) -> "Section":
+            from songabc.report.songs import signatures_section
+
+            return signatures_section(self.samples, list(conditions), simulated)
+
+        return Signatures(conditions, Probe(self._types_shape, singers), section)
+
+    @property
+    def _types_shape(self) -> tuple[int, int]:
+        """(populations, the most types that any sample could hold)."""
+        return len(self.samples), max(int(sample.sizes.sum()) for sample in self.samples)
+
+    def _by_type(self, populations: Iterable[Any]) -> Floats:
+        padded = np.full(self._types_shape, np.nan)
+        for row, values in zip(padded, populations, strict=True):
+            row[: len(values)] = values
+        return padded
+
     def _parameters(self) -> list[Parameter]:
         sizes = []
         for sample in self.samples:
@@ -112,6 +152,7 @@ class SongModel(Model):
 class Conformity(SongModel):
     """The paper's Model 1."""
 
+    description = "the conformity model of song learning, Model 1 of Lachlan et al. 2018"
     rule = "conformity"
     rule_parameters = ("conformity", "tutors")
 
@@ -119,6 +160,7 @@ class Conformity(SongModel):
 class Attrition(SongModel):
     """The paper's Model 2."""
 
+    description = "the selective attrition model of song learning, Model 2 of Lachlan et al. 2018"
     rule = "attrition"
     rule_parameters = ("first_tutors", "second_tutors", "first_stage_weight")
     default_settings = defaults.SETTINGS | {"memory": 8}

@@ -1,0 +1,1 @@
+"""Numbers from a finished fit, or from a table: arrays in and out."""

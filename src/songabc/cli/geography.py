@@ -1,0 +1,37 @@
+import sys
+from argparse import Namespace
+
+from songabc import checks
+from songabc.analysis.geography import Geography, MantelRow, locate
+from songabc.errors import SongabcError
+from songabc.tables.repertoires import read_repertoires
+from songabc.tables.writing import write_csv
+
+
+def run(arguments: Namespace) -> None:
+    permutations = checks.whole_number(arguments.permutations, "--permutations", 1, 10**7)
+    seed = checks.whole_number(arguments.seed, "--seed", 0, 2**53 - 1)
+    samples = read_repertoires(arguments.table, coordinates=True)
+    names = dict.fromkeys(arguments.population or samples)
+    geography = locate([samples[checks.known(name, samples, "population")] for name in names])
+    if arguments.sharing or arguments.figure:
+        _save_sharing(geography, arguments)
+    write_csv(sys.stdout, MantelRow._fields, geography.mantel_tests(permutations, seed))
+
+
+def _save_sharing(geography: Geography, arguments: Namespace) -> None:
+    from songabc.report.drawing import house_style  # matplotlib is slow to import
+    from songabc.report.geography import sharing_figure, sharing_table
+    from songabc.report.page import save_pdf, save_table
+
+    if any(path and path.exists() and path.samefile(arguments.table) for path in (arguments.sharing, arguments.figure)):
+        raise SongabcError(f"That would overwrite the table {arguments.table}. Name another file.")
+    rows = geography.sharing_by_distance()
+    try:
+        if arguments.sharing:
+            save_table(sharing_table(rows), arguments.sharing)
+        if arguments.figure:
+            with house_style():
+                save_pdf(sharing_figure(rows), arguments.figure)
+    except OSError as error:
+        raise SongabcError(f"Cannot write {error.filename2 or error.filename}: {error.strerror}.") from None

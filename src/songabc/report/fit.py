@@ -1,0 +1,44 @@
+"""report.html: the sections that any model has, around the model's own."""
+
+import numpy as np
+
+from songabc.analysis.checks import predictive_check
+from songabc.arrays import Floats
+from songabc.errors import SongabcError
+from songabc.report.methods import methods_section
+from songabc.report.page import Section
+from songabc.report.parameters import parameters_section
+from songabc.report.predictive import predictive_section
+from songabc.report.sampler import sampler_section
+from songabc.report.summary import summary_section
+from songabc.results import load
+from songabc.store.plans import read_projection
+from songabc.study import Study
+
+
+def fit_sections(study: Study, replays: Floats | None, predicted: Floats | None) -> list[Section]:
+    """`replays` are the model's probe of some particles, and `predicted` the statistics of fresh simulations."""
+    results = load(study.layout.root)
+    target, _ = read_projection(study.layout.projection)
+    if predicted is None:
+        simulated, weights = results.posterior.particles.records["statistics"], results.weights
+        source = (
+            f"the {len(weights)} accepted simulations. Those were chosen for coming near the data, so this check "
+            "is lenient: a misfit is telling, and agreement less so"
+        )
+    else:
+        simulated = predicted[np.isfinite(predicted).all(axis=(1, 2))]
+        if not len(simulated):
+            raise SongabcError("No predictive simulation had finite statistics. Raise `predictive` under `analyses`.")
+        weights = np.full(len(simulated), 1 / len(simulated))
+        source = f"{len(weights)} new simulations at parameters drawn from the posterior"
+    check = predictive_check(simulated, weights, target.observed)
+    own = list(study.model.report_sections(results, replays))
+    return [
+        summary_section(results, check, [finding for section in own for finding in section.findings]),
+        parameters_section(results),
+        predictive_section(check, results.posterior.header, source),
+        *own,
+        sampler_section(results, target.projection, study.projection),
+        methods_section(study, results, target.projection),
+    ]

@@ -1,0 +1,183 @@
+"""The song models' own sections: conformity, frequency distributions (the paper's Fig. 2) and ages (its Fig. 4)."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from songabc.analysis import traditions
+from songabc.analysis.checks import INTERVAL
+from songabc.arrays import Floats, Integers
+from songabc.errors import SongabcError
+from songabc.report.drawing import (
+    BLUE,
+    GREEN,
+    MAX_PANELS,
+    ORANGE,
+    PALE_BLUE,
+    RED,
+    label,
+    legend_above,
+    log_scale,
+    panels,
+)
+from songabc.report.page import Plot, Section, Table
+from songabc.results import Results
+from songabc.tables.repertoires import Sample, read_repertoires
+
+CONDITION_LOOKS = (("black", "-"), (ORANGE, "--"), (GREEN, "-."), (BLUE, ":"), (RED, (0, (6, 1, 1, 1, 1, 1))))
+
+
+def song_sections(
+    samples: Sequence[Sample], table: Path, years: int, results: Results, replays: Floats | None
+) -> Iterator[Section]:
+    """`replays` are (simulations, 2, populations, types): each type's singers, then its age."""
+    if "conformity" in results.free_names:
+        yield _conformity(results)
+    if replays is not None:
+        yield _frequencies(samples, replays[:, 0])
+        yield _ages(samples, replays[:, 0], replays[:, 1], years)
+    yield from _geography(samples, table, results.seed)
+
+
+def _conformity(results: Results) -> Section:
+    values = results.values[:, results.names.index("conformity")]
+    posterior = float(results.weights @ (values > 1))
+    prior = float(np.mean(results.priors["conformity"].value_at((np.arange(10_000) + 0.5) / 10_000) > 1))
+    least = min(max(1 / results.ess, 0.01), 0.5)  # a sample cannot vouch for less
+    shown = f"{posterior:.2f}"
+    if not least <= posterior <= 1 - least:
+        shown = f"below {least:.2f}" if posterior < least else f"above {1 - least:.2f}"
+    finding = f"The probability that conformity exceeds 1 is {shown}, against {prior:.2f} under the prior."
+    meaning = (
+        "Above 1, learners prefer common types more than their frequency warrants; below 1, they prefer rare ones."
+    )
+    table = Table(
+        "conformity", "The probability that conformity exceeds 1.", ["prior", "posterior"], [[prior, posterior]]
+    )
+    return Section("Conformity", [meaning, table], [f"{finding} {meaning}"])
+
+
+def _distribution_panels(samples: Sequence[Sample]) -> tuple[Figure, dict[int, Axes]]:
+    count = min(len(samples), MAX_PANELS)
+    figure, grid = panels(count, columns=3, height=1.8 if count > 2 else 2.5)
+    for axes, sample in zip(grid, samples, strict=False):
+        axes.set(title=label(sample.population, 34), xlim=(0.9, len(sample.individuals)), ylim=(0.002, 1.3))
+        log_scale(axes, "x", ticks=7)
+        log_scale(axes, "y")
+    figure.supxlabel("number of birds, k", fontsize="medium")
+    figure.supylabel("share of types sung by k birds or more", fontsize="medium")
+    return figure, dict(enumerate(grid))
+
+
+def _observed_shares(sample: Sample, counts: Integers) -> Floats:
+    return traditions.share_with_at_least(np.bincount(sample.repertoires[sample.repertoires >= 0]) * 1.0, counts)
+
+
+def _frequencies(samples: Sequence[Sample], singers: Floats) -> Section:
+    figure, grid = _distribution_panels(samples)
+    rows = []
+    for home, sample in enumerate(samples):
+        counts = traditions.singer_counts(len(sample.individuals))
+        observed = _observed_shares(sample, counts)
+        median, lower, upper = np.quantile(traditions.share_with_at_least(singers[:, home], counts), INTERVAL, axis=0)
+        numbers = np.column_stack([observed, median, lower, upper]).tolist()
+        rows += [[sample.population, count, *row] for count, row in zip(counts.tolist(), numbers, strict=True)]
+        if axes := grid.get(home):
+            axes.fill_between(counts, lower, upper, color=PALE_BLUE, linewidth=0, label="95% of simulations")
+            axes.plot(counts, median, color=BLUE, label="their median")
+            axes.plot(counts[observed > 0], observed[observed > 0], "k.", label="observed")
+    legend_above(figure)
+    caption = f"How common the types are, in the data and in {len(singers)} accepted simulations."
+    header = ["population", "birds at least", "observed", "median", "lower", "upper"]
+    table = Table("frequencies", "The shares of types.", header, rows, folded=True)
+    return Section("Frequency distributions", [Plot("frequencies", caption, figure), table])
+
+
+def signatures_section(samples: Sequence[Sample], conditions: Sequence[str], singers: Floats) -> Section:
+    """`singers` are (conditions, simulations, populations, types)."""
+    figure, grid = _distribution_panels(samples)
+    rows = []
+    for home, sample in enumerate(samples):
+        counts = traditions.singer_counts(len(sample.individuals))
+        observed = _observed_shares(sample, counts)
+        means = traditions.share_with_at_least(singers[:, :, home], counts).mean(axis=1)
+        numbers = np.column_stack([observed, *means]).tolist()
+        rows += [[sample.population, count, *row] for count, row in zip(counts.tolist(), numbers, strict=True)]
+        if axes := grid.get(home):
+            for name, shares, (colour, dashes) in zip(conditions, means, CONDITION_LOOKS, strict=False):
+                axes.plot(counts, shares, color=colour, linestyle=dashes, label=name)
+            axes.plot(counts[observed > 0], observed[observed > 0], ".", color="0.55", zorder=1, label="observed")
+    legend_above(figure, columns=3)
+    caption = (
+        f"How each bias changes the frequencies of types. Lines are means of {singers.shape[1]} simulations of the "
+        "sampled birds. The control has a mutation rate of 0.01 and no bias, and each other line changes one thing."
+    )
+    table = Table(
+        "signatures", "The shares of types.", ["population", "birds at least", "observed", *conditions], rows, True
+    )
+    return Section("Signatures", [Plot("signatures", caption, figure), table])
+
+
+def _ages(samples: Sequence[Sample], singers: Floats, ages: Floats, years: int) -> Section:
+    summaries = traditions.age_summaries(singers, ages)
+
+    def row(name: str, population: str, values: Floats) -> list[str | float]:
+        return [name, population, float(values.mean()), *np.quantile(values, INTERVAL[1:]).tolist()]
+
+    overall = [row(name, "", values.mean(axis=1)) for name, values in summaries.items()]
+    each = [
+        row(name, sample.population, values[:, home])
+        for name, values in summaries.items()
+        for home, sample in enumerate(samples)
+    ]
+    oldest, old_types, old_syllables = (values.mean() for values in summaries.values())
+    finding = f"In the fitted model, the oldest type of a population is {oldest:.0f} years old on average"
+    if years > traditions.OLD:
+        finding += (
+            f", and {old_types:.1f}% of types and {old_syllables:.1f}% of syllables are older than {traditions.OLD}"
+        )
+    finding += f". Nothing can be older than the {years} years simulated"
+    finding += ", so these ages are lower limits." if np.mean(np.nanmax(ages, axis=-1) > 0.95 * years) > 0.25 else "."
+    header = ["measure", "population", "mean", "95% from", "95% to"]
+    classes = traditions.age_by_commonness(singers, ages)
+    columns = ["fewest singers", "most singers", "types", "mean singers", "median age", "lower", "upper"]
+    caption = f"Age against frequency, over the types of {len(ages)} accepted simulations."
+    parts: list[str | Plot | Table] = [
+        f"{finding} A type's age is the time since its lineages arose by mutation, averaged over its sampled singers.",
+        Table("ages", "Averages over the populations.", [header[0], *header[2:]], [[r[0], *r[2:]] for r in overall]),
+        Plot("age_and_frequency", caption, _age_figure(np.array(classes), years)),
+        Table("age_and_frequency", "Ages in years, by how many birds sing a type.", columns, classes, folded=True),
+        Table("ages_by_population", "Each population.", header, each, folded=True),
+    ]
+    return Section("Ages of traditions", parts, [finding])
+
+
+def _age_figure(classes: Floats, years: int) -> Figure:
+    figure, (axes,) = panels(1, height=2.4)
+    singers, median, lower, upper = classes[:, 3:].T
+    axes.vlines(singers, lower, upper, PALE_BLUE, linewidth=6, label="95% of types")
+    axes.plot(singers, median, "o-", color=BLUE, label="median")
+    if upper.max() > years / 2:
+        axes.axhline(years, color="black", linestyle=":", linewidth=0.8, label="years simulated")
+    axes.set(xlabel="sampled birds that sing a type", ylabel="age of the type (years)", ylim=(0, None))
+    axes.set_xlim(0.8, 1.3 * singers.max())
+    log_scale(axes, "x", ticks=7)
+    legend_above(figure, columns=3)
+    return figure
+
+
+def _geography(samples: Sequence[Sample], table: Path, seed: int) -> Iterator[Section]:
+    """The fit does not use coordinates, so bad ones cost only this section."""
+    try:
+        located = read_repertoires(table, coordinates=True)
+        chosen = [located[sample.population] for sample in samples]
+        if chosen[0].coordinates:
+            from songabc.analysis.geography import locate  # these load the compiler
+            from songabc.report.geography import geography_section
+
+            yield geography_section(locate(chosen), seed)
+    except SongabcError as error:
+        yield Section("Geography", [f"This section was left out. {error}"])
