@@ -13,29 +13,36 @@ from songabc.run.status import describe, status
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
 
 
+@pytest.fixture(autouse=True)
+def leave_no_jobs(tmp_path):
+    yield
+    for job in jobs(tmp_path, "PENDING,RUNNING"):
+        slurm("scancel", job)
+
+
 def slurm(*words):
     return subprocess.run(words, capture_output=True, text=True, check=True).stdout.split()
 
 
-def jobs(study, state):
+def jobs(folder, state):
     listed = slurm("squeue", "--noheader", "--states", state, "--format", "%i,%Z")
-    return [job for job, folder in (line.split(",") for line in listed) if folder == str(study.folder)]
+    return [job for job, where in (line.split(",") for line in listed) if where == str(folder)]
 
 
 def running_study(slow_study, *options, **changes):
     study = slow_study(**changes)
     process = study.start(*SLURM, *options)
     study.await_simulations()
-    return study, process, jobs(study, "RUNNING")[0]
+    return study, process, jobs(study.folder, "RUNNING")[0]
 
 
 def let_requeued_job_finish(study, process, job):
-    wait_until(lambda: job in jobs(study, "PENDING"))
+    wait_until(lambda: job in jobs(study.folder, "PENDING"))
     study.pace(0)
     release = ["scontrol", "update", f"JobId={job}", "StartTime=now"]  # SLURM would hold it for two minutes
-    wait_until(lambda: subprocess.run(release, capture_output=True) and job not in jobs(study, "PENDING"))
+    wait_until(lambda: subprocess.run(release, capture_output=True) and job not in jobs(study.folder, "PENDING"))
+    assert "Restarts=1" in slurm("scontrol", "show", "job", job)
     assert process.wait(300) == 0, study.printed
-    assert any(log.read_text().count(f"SLURM job {job}\n") == 2 for log in study.output.rglob("batch*.log"))
     study.assert_as_if_unbroken()
 
 
@@ -78,7 +85,7 @@ def test_a_node_goes_down(slow_study):
     try:
         wait_until(lambda: not study.ranks)
     finally:
-        slurm("scontrol", "update", "NodeName=n2", "State=RESUME")
+        subprocess.run(["scontrol", "update", "NodeName=n2", "State=RESUME"])  # it may be back already
     let_requeued_job_finish(study, process, job)
 
 
@@ -90,7 +97,7 @@ def test_snakemake_is_killed_while_its_job_lives_on(slow_study):
     wait_until(lambda: len(study.ranks) == 4)
     study.pace(0.002)
     assert process.wait(300) == 0, study.printed
-    wait_until(lambda: not jobs(study, "RUNNING"))
+    wait_until(lambda: not jobs(study.folder, "RUNNING"))
     study.assert_as_if_unbroken(repeats=2500)
 
 
