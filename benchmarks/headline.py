@@ -7,6 +7,7 @@ Simulations from those kernels are then timed over a short horizon: ours, and a 
 
 import argparse
 import contextlib
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def pooled_previews(layout, rng):
 def paper_generations(quantiles, distances, weights, rng):
     """Per threshold: the proposal, simulations per particle, and effective samples per particle."""
     yield PriorProposal(quantiles.shape[1]), 1 / weights[distances < PAPER_THRESHOLDS[0]].sum(), 1.0
-    for previous, threshold in zip(PAPER_THRESHOLDS, PAPER_THRESHOLDS[1:], strict=False):
+    for previous, threshold in pairwise(PAPER_THRESHOLDS):
         parents, hits = distances < previous, distances < threshold
         kernel = fit_kernel(quantiles[parents], weights[parents] / weights[parents].sum(), rng)
         whitening = np.linalg.inv(kernel.cholesky).T
