@@ -28,7 +28,7 @@ def c2st(reference, draws, folds):
 
 def songabc_draws(task, observation, simulations, count):
     with tempfile.TemporaryDirectory() as output:
-        config = {"data": observation, "model": f"{sbibm_tasks.__file__}:{task}", "output": output}
+        config = {"data": observation, "model": f"{sbibm_tasks.__file__}:{task}", "output": output, "report": False}
         results = songabc.fit(config | {"priors": sbibm_tasks.priors(task), "max_simulations": simulations})
     return results.draws(count).to_numpy()
 

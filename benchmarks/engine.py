@@ -31,7 +31,7 @@ BIN = Path(sys.executable).parent
 def toy_study(folder, model=f"{sbibm_tasks.__file__}:two_moons", **changes):
     (folder / "observed.csv").write_text("x,y\n0,0\n")
     study = {"data": str(folder / "observed.csv"), "model": model, "output": str(folder / "output")}
-    return study | {"priors": sbibm_tasks.priors("two_moons")} | changes
+    return study | {"priors": sbibm_tasks.priors("two_moons"), "report": False} | changes
 
 
 def overhead(folder):

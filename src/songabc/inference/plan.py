@@ -78,7 +78,6 @@ class Plan:
         return Proposed(quantiles[passed], log_proposal[passed], chance[passed], log_acceptance[passed])
 
 
-def log_weights(attempts: Records, after_preview: bool = True) -> Floats:
+def log_weights(attempts: Records) -> Floats:
     """prior / (proposal x the chances with which the attempt was allowed to go on)."""
-    chances = attempts["screen_chance"] * (attempts["gate_chance"] if after_preview else 1)
-    return -attempts["log_proposal"] - np.log(chances)
+    return -attempts["log_proposal"] - np.log(attempts["screen_chance"] * attempts["gate_chance"])

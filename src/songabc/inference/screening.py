@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from songabc.arrays import Flags, Floats
+from songabc.arrays import Floats
 from songabc.inference.envelope import MixtureProposal
+from songabc.inference.experience import Experience
 from songabc.inference.networks import Logistic, Network, fit_logistic, fit_network
 from songabc.inference.weights import normalise, weighted_quantile
 
@@ -27,36 +28,21 @@ MAX_NETWORK_ROWS = 6000
 
 
 @dataclass(frozen=True)
-class Experience:
-    """Simulations so far, newest first. An attempt with a preview and a full result gives two rows."""
-
-    quantiles: Floats  # (n, d)
-    offsets: Floats  # (n, components), from the observed statistics; NaN where a simulation failed
-    is_preview: Flags
-
-    @property
-    def distances(self) -> Floats:
-        return np.nan_to_num(np.linalg.norm(self.offsets, axis=1), nan=np.inf)
-
-
-@dataclass(frozen=True)
 class Screen:
     """Thins the proposal towards prior x sqrt(chance of acceptance / cost)."""
 
-    networks: tuple[Network, ...]  # from quantiles and the stage to offsets and distance
+    networks: tuple[Network, ...]  # from quantiles to offsets and distance
     noise: Network  # from the same to the log of their squared error
     cost_slopes: Floats  # of the log of a simulation's cost, against the quantiles
     acceptance: Logistic
-    previews: bool  # whether the generation runs previews only
     log_doubt: float  # hardly any near simulation had a lower forecast than this
     log_scale: float = 0.0
     floor: float = 1.0
 
     def log_acceptance(self, quantiles: Floats, log_proposal: Floats) -> Floats:
-        inputs = np.column_stack([quantiles, np.full(len(quantiles), self.previews)])
-        predicted = sum(network(inputs) for network in self.networks) / len(self.networks)
+        predicted = sum(network(quantiles) for network in self.networks) / len(self.networks)
         return self.acceptance.log_chance(
-            _screen_features(np.asarray(predicted), self.noise(inputs)[:, 0], log_proposal)
+            _screen_features(np.asarray(predicted), self.noise(quantiles)[:, 0], log_proposal)
         )
 
     def log_wanted(self, quantiles: Floats, log_acceptance: Floats, log_proposal: Floats) -> Floats:
@@ -74,19 +60,17 @@ def fit_screen(
     proposal: MixtureProposal,
     cost: Callable[[Floats], Floats],
     epsilon: float,
-    previews: bool,
     rng: np.random.Generator,
     thorough: bool,
 ) -> tuple[Screen, Floats]:
     """The screen, and for each row of `seen` its log chance of acceptance as judged without that row."""
     candidates = proposal.draw(CANDIDATES, rng)
-    inputs = np.column_stack([seen.quantiles, seen.is_preview])
+    inputs = seen.quantiles
     targets = squash(seen.offsets, epsilon)
-    centre = np.append(np.median(candidates, axis=0), 0.0)
+    centre = np.median(candidates, axis=0)
     spread = np.subtract(*np.quantile(candidates, [0.8, 0.2], axis=0)) / 1.5 + 1e-15
-    scale = np.append(np.where(proposal.moved, 1, DAMPING) * spread, 1.0)
-    # By value, so that the two rows of one attempt share a fold.
-    fold = np.unique(seen.quantiles[:, 0], return_inverse=True)[1] % FOLDS
+    scale = np.where(proposal.moved, 1, DAMPING) * spread
+    fold = np.arange(len(inputs)) % FOLDS
     fitted = np.arange(len(inputs)) < (MAX_NETWORK_ROWS if thorough else MAX_NETWORK_ROWS // 2)
     effort = {"units": 64, "max_iter": 300} if thorough else {"units": 32, "max_iter": 80}
     networks, predicted = [], np.empty_like(targets)
@@ -101,13 +85,11 @@ def fit_screen(
 
     features = _screen_features(predicted, noise(inputs)[:, 0], proposal.log_density(seen.quantiles))
     accepted = seen.distances < epsilon
-    alike = seen.is_preview == previews
-    rows = alike if np.count_nonzero(accepted & alike) >= 100 else np.ones_like(alike)
-    acceptance = fit_logistic(features[rows], accepted[rows])
+    acceptance = fit_logistic(features, accepted)
     forecasts = acceptance.log_chance(features)
-    near = np.argsort(seen.distances[rows])[: max(NEAR_ROWS, np.count_nonzero(accepted[rows]))]
-    log_doubt = float(np.quantile(forecasts[rows][near], 0.01))
-    screen = Screen(tuple(networks), noise, _cost_slopes(candidates[:500], cost), acceptance, previews, log_doubt)
+    near = np.argsort(seen.distances)[: max(NEAR_ROWS, np.count_nonzero(accepted))]
+    log_doubt = float(np.quantile(forecasts[near], 0.01))
+    screen = Screen(tuple(networks), noise, _cost_slopes(candidates[:500], cost), acceptance, log_doubt)
     return _scaled(screen, candidates, proposal.log_density(candidates)), forecasts
 
 
