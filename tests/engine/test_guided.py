@@ -56,6 +56,7 @@ def test_any_preview_gives_the_right_posterior(toy, kind):
     results = songabc.fit(guided(toy, "with_preview", settings={"kind": kind}))
     records = results.posterior.particles.records
     assert results.ess > 150
+    assert np.sqrt(np.cov(results.values[:, 0], aweights=results.weights)) == pytest.approx(0.513, rel=0.12)
     assert records["finished"].all() and (np.abs(records["statistics"] - 1) < 0.2).all()
     assert ks_score(results.values[:, 0], results.weights, EXACT) < KS_LIMIT
     assert ks_score(results.values[:, 0], results.weights, abc_posterior_cdf(1.25, 0.2)) > KS_LIMIT

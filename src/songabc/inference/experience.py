@@ -71,5 +71,16 @@ def _corrected(quantiles: Floats, previews: Floats, offsets: Floats, pairs: Inte
     nearness = 1 / (1 + misses / (np.median(misses) + 1e-300))
     ridge = RidgeCV(np.geomspace(0.1, 1e5, 13)).fit(inputs[pairs], offsets[pairs] - previews[pairs], nearness)
     corrected = previews + ridge.predict(inputs).reshape(previews.shape)
+    corrected += _missing_noise(inputs[pairs], corrected[pairs], offsets[pairs])[np.arange(len(previews)) % len(pairs)]
     typical, typical_full = (np.quantile(np.linalg.norm(rows[pairs], axis=1), 0.3) for rows in (corrected, offsets))
     return corrected if abs(typical - typical_full) < AGREEMENT * typical_full else None
+
+
+def _missing_noise(inputs: Floats, previews: Floats, offsets: Floats) -> Floats:
+    """A sample of the noise that previews clearly lack. Without it, smooth ones would hide the posterior's tails."""
+    design = np.column_stack([inputs, np.ones(len(inputs))])
+    left, full_left = (rows - design @ np.linalg.lstsq(design, rows, rcond=None)[0] for rows in (previews, offsets))
+    excess, differences = np.square(full_left) - np.square(left), full_left - left
+    clear = excess.mean(axis=0) > 3 * excess.std(axis=0) / np.sqrt(len(excess))
+    share = np.clip(excess.mean(axis=0) / (differences.var(axis=0) + 1e-300), 0, 1)
+    return np.roll(differences, 1, axis=0) * np.sqrt(share) * clear

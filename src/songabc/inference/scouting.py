@@ -4,6 +4,7 @@ Scouts follow the nearest simulations inwards until that stops helping. If the m
 first, and then check with full simulations what the previews taught.
 """
 
+import math
 from collections.abc import Sequence
 
 from songabc.inference.rounds import Goal, Order, Tally
@@ -51,4 +52,5 @@ def _settled(goal: Goal, scouts: Sequence[Tally]) -> bool:
         return True
     if before.order.previews != now.order.previews:
         return 1 / 2 < gain < 2  # the full simulations bear the previews out
-    return gain < MIN_GAIN
+    chance_gain = 2 * math.sqrt((1 / before.attempts + 1 / now.attempts) / AIMED_ACCEPTANCE)
+    return gain < max(MIN_GAIN, 1 + chance_gain)

@@ -89,6 +89,8 @@ def fit_screen(
     forecasts = acceptance.log_chance(features)
     near = np.argsort(seen.distances)[: max(NEAR_ROWS, np.count_nonzero(accepted))]
     log_doubt = float(np.quantile(forecasts[near], 0.01))
+    if (full_hits := accepted & seen.is_full).any():  # previews must not talk us out of what has really happened
+        log_doubt = min(log_doubt, float(np.quantile(forecasts[full_hits], 0.01)))
     screen = Screen(tuple(networks), noise, _cost_slopes(candidates[:500], cost), acceptance, log_doubt)
     return _scaled(screen, candidates, proposal.log_density(candidates)), forecasts
 
