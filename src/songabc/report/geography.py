@@ -56,7 +56,7 @@ def sharing_figure(rows: Sequence[SharingRow]) -> Figure:
     figure, (axes,) = panels(1, height=2.4)
     far = max(row.mean_distance for row in rows)
     unit, metres = ("km", 1000) if far > 20_000 else ("m", 1)
-    for kind, look in (("same population", (BLUE, "o-")), ("different populations", (ORANGE, "s--"))):
+    for kind, look in (("same population", (BLUE, "o-")), ("different populations", (ORANGE, "s"))):
         if bins := [row for row in rows if row.pairs_of == kind]:
             distances, sharing = [row.mean_distance / metres for row in bins], [row.mean_jaccard for row in bins]
             axes.plot(distances, sharing, look[1], color=look[0], label=kind)

@@ -27,7 +27,7 @@ def parameters_section(results: Results) -> Section:
     names, weights = results.free_names, results.weights
     narrowed = narrowing(results.quantiles, weights)
     by_interest = sorted(range(len(names)), key=lambda at: ("[" in names[at], -narrowed[at]))
-    shown = [names[at] for at in sorted(by_interest[:MAX_PANELS])]
+    shown = [names[at] for at in sorted(by_interest[:MAX_PANELS], key=lambda at: ("[" in names[at], at))]
     caption = "Prior against posterior. Where the two are alike, the data say little about that parameter."
     if len(shown) < len(names):
         caption += f" These are {len(shown)} of the {len(names)} parameters."

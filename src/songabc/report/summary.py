@@ -11,19 +11,20 @@ from songabc.tables.writing import rounded
 
 SMALL_SAMPLE = 100
 PILED = 0.25  # five times what the prior puts at a bound
-LEARNED = ((0.5, "much"), (0.2, "something"), (0.0, "little"))
+LEARNED = ((50, "much"), (20, "something"), (0, "little"))  # by the per cent that a prior is narrowed
 MAX_LISTED = 8
 
 
 def summary_section(results: Results, check: PredictiveCheck, findings: Sequence[str]) -> Section:
     alerts = [*_misfits(results, check), *_unreached(results), *_small_sample(results), *_piles(results)]
     alerts += _timeouts(results)
-    narrowed = dict(zip(results.free_names, narrowing(results.quantiles, results.weights).tolist(), strict=True))
+    percents = np.round(100 * narrowing(results.quantiles, results.weights)).astype(int).tolist()
+    narrowed = dict(sorted(zip(results.free_names, percents, strict=True), key=lambda item: "[" in item[0]))
     intervals = dict(zip(results.names, results.intervals().T.tolist(), strict=True))
     learned = {name: next(word for least, word in LEARNED if share >= least) for name, share in narrowed.items()}
     priors = results.priors
     header = ["parameter", "median", "95% from", "95% to", "prior", "narrowed by (%)", "the data say"]
-    rows = [[name, *intervals[name], str(priors[name]), round(100 * narrowed[name]), learned[name]] for name in learned]
+    rows = [[name, *intervals[name], str(priors[name]), narrowed[name], learned[name]] for name in learned]
     if results.posterior.header.config["truth"]:
         header.append("truth")
         for name, row in zip(learned, rows, strict=True):
