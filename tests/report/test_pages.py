@@ -18,6 +18,7 @@ from songabc.batches.series import SeriesWorker
 from songabc.config import parse_config
 from songabc.run.designs import design
 from songabc.run.series import gather_series, run_series_batch
+from songabc.run.start import is_running, start
 from songabc.study import open_study
 
 NAME = "<b>$x$</b>"
@@ -125,11 +126,12 @@ def test_a_page_is_written_again_only_when_it_is_not_current(toy):
     songabc.fit(config)
     assert (output / "report.html").stat().st_mtime_ns == written
     assert not (output / "analyses").exists()  # nothing was simulated for it
-    (output / "report/estimates.csv").unlink()
+    (output / "report/estimates.csv").rename(output / "report/mine.csv")
     songabc.fit(config)
     assert (output / "report/estimates.csv").exists() and (output / "posterior.h5").read_bytes() == posterior
     songabc.fit(config | {"epsilon": [2, 0.5, 0.4], "report": False})
     assert not (output / "report.html").exists() and (output / "previous_report.html").exists()
+    assert [path.name for path in (output / "report").iterdir()] == ["mine.csv"]
 
 
 def test_a_series_resumes_and_extends_without_repeating_work(toy, monkeypatch):
@@ -148,6 +150,23 @@ def test_a_series_resumes_and_extends_without_repeating_work(toy, monkeypatch):
     songabc.validate(pieces)
     assert len(made) == 300
     np.testing.assert_equal(series_values(pieces, "validation"), series_values(whole, "validation"))
+
+
+def test_a_series_keeps_to_the_time_limit_with_the_same_results(toy):
+    free, limited = (toy(name=name, analyses={"validation": 100}) for name in ("free", "limited"))
+    for config in (free, limited | {"simulation_time_limit": 60}):
+        study = open_study(parse_config(config))
+        run_series_batch(study, "validation", 1, 1)
+        gather_series(study, design(study, "validation"))
+    np.testing.assert_equal(series_values(limited, "validation"), series_values(free, "validation"))
+
+
+def test_a_refused_start_does_not_keep_the_lock(toy):
+    songabc.fit(toy())
+    study = open_study(parse_config(toy(seed=2)))
+    with pytest.raises(songabc.SongabcError, match="another study") as kept:
+        start(study)
+    assert kept.traceback and not is_running(study.layout)
 
 
 def test_signatures(song, toy):
@@ -169,8 +188,8 @@ def test_results_open_in_xarray_and_arviz_without_their_folder(song, tmp_path):
     import xarray
 
     path = shutil.copy(Path(song["output"]) / "posterior.h5", tmp_path)
-    results = songabc.load(path)
     with xarray.open_datatree(path) as tree:
+        results = songabc.load(path)
         assert tree["posterior/population_size"].dims == ("chain", "draw", "population")
         np.testing.assert_equal(
             tree["observed_data/statistics"].sel(population=NAME).values, results.observed.loc[NAME].values

@@ -126,7 +126,7 @@ class Attempts(Worker):
             records["preview"] = np.nan
         return records, proposed.log_acceptance, rng.random(BLOCK)
 
-    def unsimulated(self, slot: int, attempt: int) -> tuple[np.void, float, float]:
+    def _proposed(self, slot: int, attempt: int) -> tuple[np.void, float, float]:
         first_slot, first_attempt, row = place_in_block(slot, attempt)
         records, log_acceptance, coins = self._block(first_slot, first_attempt)
         record = records[row]
@@ -134,11 +134,11 @@ class Attempts(Worker):
         return record, log_acceptance[row], coins[row]
 
     def blank(self, slot: int, attempt: int) -> np.void:
-        return self.unsimulated(slot, attempt)[0]
+        return self._proposed(slot, attempt)[0]
 
     def simulate(self, record: Any) -> None:
         slot, attempt = int(record["slot"]), int(record["attempt"])
-        _, log_acceptance, coin = self.unsimulated(slot, attempt)
+        _, log_acceptance, coin = self._proposed(slot, attempt)
         parameters = self.parameters_of(record)
         rng = generator(self.study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
         model, plan = self.study.model, self._plan

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
@@ -11,17 +12,28 @@ from typing import Any
 import numpy as np
 
 from songabc import cpu
-from songabc.batches.attempts import Attempts
+from songabc.batches.attempts import Worker
 from songabc.errors import SongabcError
-from songabc.store.plans import Round
 from songabc.study import Study, open_study
 
 
-class LimitedAttempts(Attempts):
-    def __init__(self, study: Study, due: Round) -> None:
-        super().__init__(study, due)
-        self._setup = study.config, due
+def within_time_limit(study: Study, make: Callable[[Study], Worker]) -> Worker:
+    """The worker that `make` gives, under the study's limit if it has one. `make` must be picklable."""
+    return LimitedWorker(study, make) if study.config.simulation_time_limit else make(study)
+
+
+class LimitedWorker(Worker):
+    def __init__(self, study: Study, make: Callable[[Study], Worker]) -> None:
+        self._worker = make(study)
+        super().__init__(study, self._worker.record_type, self._worker.winning_distance)
+        self._setup = study.config, make
         self._child: subprocess.Popen[bytes] | None = None
+
+    def blank(self, slot: int, attempt: int) -> np.void:
+        return self._worker.blank(slot, attempt)
+
+    def simulate(self, record: Any) -> None:
+        self._worker.simulate(record)
 
     def attempt(self, slot: int, attempt: int) -> np.void:
         try:
@@ -30,7 +42,7 @@ class LimitedAttempts(Attempts):
             self._pipe.send((slot, attempt))
             result, seconds = self._pipe.recv()
         except (EOFError, ConnectionError):
-            return self._child_died(self.unsimulated(slot, attempt)[0])
+            return self._child_died(self.blank(slot, attempt))
         self._billed += seconds
         cpu.bill(seconds)
         if isinstance(result, SongabcError):
@@ -70,16 +82,16 @@ class LimitedAttempts(Attempts):
 
 
 def _serve(pipe: Connection) -> None:
-    config, due = pipe.recv()
+    config, make = pipe.recv()
     study = open_study(config)
     study.model.observed()  # whatever it loads or compiles does not count against a simulation
-    attempts = Attempts(study, due)
+    worker = make(study)
     while True:
         key = pipe.recv()
         # The kernel ends this process when the timer runs out, whatever the model is doing.
         signal.setitimer(signal.ITIMER_REAL, config.simulation_time_limit)
         try:
-            result: bytes | SongabcError = attempts.attempt(*key).tobytes()
+            result: bytes | SongabcError = worker.attempt(*key).tobytes()
         except SongabcError as error:
             result = error
         signal.setitimer(signal.ITIMER_REAL, 0)

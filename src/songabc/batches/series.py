@@ -23,6 +23,7 @@ class Series:
     probe: Probe
     parameters: Floats  # (simulations, parameters)
     keys: Integers  # (simulations, 4): the purpose, generation, slot and attempt that seed each
+    timed: bool = False  # whether simulation_time_limit applies; a simulation that it rejects leaves NaN
 
     @property
     def order(self) -> Order:

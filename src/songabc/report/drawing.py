@@ -86,7 +86,7 @@ def _log_ticks(low: float, high: float, most: int) -> list[float]:
     most = min(most, 3) if low < 0.005 and most < 5 else most
     powers = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     ticks: list[float] = []
-    for steps in ((1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)):
+    for steps in ((1, 2, 3, 5) if high < 4 * low else (1, 2, 5), (1, 3), (1,)):
         ticks = [tick for tick in np.outer(powers, steps).flat if 0.999 * low <= tick <= 1.001 * high]
         if len(ticks) <= most:
             break

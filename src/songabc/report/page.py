@@ -26,12 +26,20 @@ class Table:
     folded: bool = False  # shown only on a click
     shown: int = 400  # the most rows on the page; the file has all
 
+    @property
+    def file(self) -> str:
+        return f"{self.name}.csv"
+
 
 @dataclass(frozen=True)
 class Plot:
     name: str  # of its PDF file
     caption: str
     figure: Figure
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.pdf"
 
 
 @dataclass(frozen=True)
@@ -51,8 +59,9 @@ class Section:
 
 def write_page(page: Page, title: str, sections: Sequence[Section]) -> None:
     """The page comes last, so that it vouches for the files beside it."""
-    page.path.unlink(missing_ok=True)
     page.remove_files()
+    page.path.unlink(missing_ok=True)
+    saved = (part.file for section in sections for part in section.parts if isinstance(part, Table | Plot))
     body = [f"<h1>{escape(title)}</h1>"]
     if len(sections) > 2:
         links = (f'<a href="#s{number}">{escape(section.title)}</a>' for number, section in enumerate(sections))
@@ -62,7 +71,7 @@ def write_page(page: Page, title: str, sections: Sequence[Section]) -> None:
         body.append(f'<section id="s{number}"><h2>{escape(section.title)}</h2>\n{parts}</section>')
     style = files(__package__).joinpath("page.css").read_text()
     head = (
-        f'<meta charset="utf-8">\n{page.stamp()}\n<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta charset="utf-8">\n{page.stamp(saved)}\n<meta name="viewport" content="width=device-width">'
         f"\n<title>{escape(title)}</title>\n<style>\n{style}</style>"
     )
     lines = ["<!DOCTYPE html>", '<html lang="en"><head>', head, "</head><body>", *body, "</body></html>\n"]
@@ -91,7 +100,7 @@ def _render(part: str | Alert | Table | Plot, folder: Path) -> str:
 
 
 def _render_plot(plot: Plot, folder: Path) -> str:
-    path, drawn = folder / f"{plot.name}.pdf", io.BytesIO()
+    path, drawn = folder / plot.file, io.BytesIO()
     save_pdf(plot.figure, path)
     plot.figure.set_layout_engine("none")  # laying out is the slow part, and is done
     plot.figure.savefig(drawn, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
@@ -104,7 +113,7 @@ def _render_plot(plot: Plot, folder: Path) -> str:
 
 
 def _render_table(table: Table, folder: Path) -> str:
-    path = folder / f"{table.name}.csv"
+    path = folder / table.file
     save_table(table, path)
     rows = table.rows[: table.shown]
     if not rows:

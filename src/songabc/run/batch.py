@@ -1,6 +1,7 @@
 """One batch: a share of a round's slots, worked on by one MPI job."""
 
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from songabc.arrays import Integers
 from songabc.batches.attempts import Attempts, Worker
 from songabc.batches.dispatch import dispatch
-from songabc.batches.isolation import LimitedAttempts
+from songabc.batches.isolation import within_time_limit
 from songabc.batches.ranks import Ranks, serve
 from songabc.batches.slots import Ledger, standing
 from songabc.errors import SongabcError
@@ -33,7 +34,7 @@ def run_batch(study: Study, generation: int, round_number: int, batch: int, batc
     if due.header.identity != study.identity:
         raise SongabcError("The data or the model changed during the run. Restore them to continue.")
     slots = batch_slots(layout, due.order, batches)[batch - 1] if leads else np.arange(0)
-    worker = (LimitedAttempts if study.config.simulation_time_limit else Attempts)(study, due)
+    worker = within_time_limit(study, partial(Attempts, due=due))
     work_on_slots(worker, due.order, slots, Journals(layout, due), world, expect_finite=not layout.generations())
 
 

@@ -53,7 +53,9 @@ def _predictive(study: Study) -> Series | None:
     particles = read_posterior(study.layout.posterior).particles
     draws, slots = particles.records["parameters"][_draws(study, particles)], np.arange(count)
     keys = _keys(Purpose.PREDICTIVE, slots)
-    return Series("predictive", digest(study.identity, draws), _statistics(study), draws[slots % len(draws)], keys)
+    return Series(
+        "predictive", digest(study.identity, draws), _statistics(study), draws[slots % len(draws)], keys, timed=True
+    )
 
 
 def validation_quantiles(study: Study) -> Floats:
@@ -64,7 +66,7 @@ def validation_quantiles(study: Study) -> Floats:
 def _validation(study: Study) -> Series:
     parameters = natural_values(study.priors, validation_quantiles(study))
     keys = _keys(Purpose.VALIDATION, np.arange(len(parameters)))
-    return Series("validation", digest(study.identity), _statistics(study), parameters, keys)
+    return Series("validation", digest(study.identity), _statistics(study), parameters, keys, timed=True)
 
 
 def _signatures(study: Study) -> Series:

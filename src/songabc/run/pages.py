@@ -63,6 +63,7 @@ def _page(study: Study, name: str, needed: list[Series]) -> Page:
 
 def publish(study: Study, name: str) -> None:
     """Gather the page's simulations, and write it if they are all in."""
+    state.check_same_study(study)  # the table may have been edited since the start
     needed = _series(study, name)
     values = {series.name: found for series in needed if (found := gather_series(study, series)) is not None}
     if len(values) == len(needed):

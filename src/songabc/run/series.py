@@ -1,11 +1,13 @@
 """Running a series of simulations in batches, and gathering it."""
 
 import shutil
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from songabc.arrays import Floats, Integers
+from songabc.batches.isolation import within_time_limit
 from songabc.batches.series import Series, SeriesWorker
 from songabc.batches.slots import Standing, standing
 from songabc.run.batch import work_on_slots
@@ -40,11 +42,11 @@ def unfinished_series_batches(study: Study, series: Series) -> tuple[list[int], 
 
 
 def run_series_batch(study: Study, name: str, batch: int, batches: int, world: Any = None) -> None:
-    series = design(study, name)
-    assert series is not None
+    series = _designed(study, name)
     slots = np.array_split(missing_slots(study.layout, series), batches)[batch - 1]
     journals = series_journals(study.layout, series)
-    work_on_slots(SeriesWorker(study, series), series.order, slots, journals, world, expect_finite=False)
+    worker = within_time_limit(study, partial(_worker, name=name)) if series.timed else SeriesWorker(study, series)
+    work_on_slots(worker, series.order, slots, journals, world, expect_finite=False)
 
 
 def gather_series(study: Study, series: Series) -> Floats | None:
@@ -68,3 +70,13 @@ def gather_series(study: Study, series: Series) -> Floats | None:
 def _scan(layout: Layout, series: Series) -> tuple[JournalFolder, Standing]:
     journals = series_journals(layout, series)
     return journals, standing(journals.scan(), missing_slots(layout, series), series.order)
+
+
+def _designed(study: Study, name: str) -> Series:
+    series = design(study, name)
+    assert series is not None  # or it would not be due
+    return series
+
+
+def _worker(study: Study, name: str) -> SeriesWorker:
+    return SeriesWorker(study, _designed(study, name))

@@ -9,6 +9,7 @@ from songabc.inference.rounds import Finish
 from songabc.run.state import check_same_study, due_next
 from songabc.store.atomic import TEMPORARY_FILES, replacing
 from songabc.store.layout import Layout
+from songabc.store.pages import Page
 from songabc.study import Study
 
 
@@ -23,6 +24,16 @@ def start(study: Study) -> IO[str]:
         lock = layout.lock.open("a")
     except OSError as error:
         raise _unwritable(layout, error) from None
+    try:
+        _take_charge(study, lock)
+    except BaseException:
+        lock.close()  # a notebook keeps the traceback, which would keep the lock
+        raise
+    return lock
+
+
+def _take_charge(study: Study, lock: IO[str]) -> None:
+    layout = study.layout
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -40,8 +51,8 @@ def start(study: Study) -> IO[str]:
     if layout.posterior.exists() and not isinstance(due_next(study), Finish):
         layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
     if (report := layout.page("report")).exists() and not layout.posterior.exists():
+        Page(report).remove_files()
         report.replace(layout.page("previous_report"))
-    return lock
 
 
 def is_running(layout: Layout) -> bool:

@@ -80,7 +80,7 @@ def create(path: Path, kind: str, header: Header) -> Iterator[h5py.File]:
 @contextmanager
 def read(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
     try:
-        file = h5py.File(path, "r", locking=False)
+        file = _open(path)
     except OSError as error:
         raise SongabcError(f"Cannot read {path}: {error}. Running the workflow again restores it.") from None
     with file:
@@ -92,6 +92,13 @@ def read(path: Path, kind: str | None = None) -> Iterator[h5py.File]:
         if version < OLDEST_READABLE_VERSION:
             raise FormatTooOldError(f"{path} has format version {version}, which no release wrote.")
         yield file
+
+
+def _open(path: Path) -> h5py.File:
+    try:
+        return h5py.File(path, "r", locking=False)
+    except OSError:
+        return h5py.File(path, "r")  # HDF5 insists on the same locking where xarray or h5py holds the file open
 
 
 def header_of(file: h5py.File) -> Header:
