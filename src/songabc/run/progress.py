@@ -71,7 +71,8 @@ class SeriesProgress:
         self._made += len(self._journals.scan())
 
     def __str__(self) -> str:
-        return f"{self._name}: {min(self._made, self.order.slots)} of {self.order.slots} simulated"
+        done = f"{self._made} of {self.order.slots} simulated" if self._made < self.order.slots else "writing the page"
+        return f"{self._name}: {done}"
 
 
 def round_in_progress(layout: Layout) -> plans.Round | None:
