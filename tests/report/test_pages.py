@@ -65,7 +65,7 @@ def test_the_page_stands_alone_and_its_links_lead_to_its_files(song):
     assert links == set((output / "report").iterdir())
     figures = "prior_and_posterior pairs predictive_checks frequencies age_and_frequency geography generations loadings"
     assert {path.stem for path in links if path.suffix == ".pdf"} == {*figures.split(), "cross_validation"}
-    assert "Left out for lack of them: 1." in page and "years = 200" in page
+    assert "Left out for lack of them: 1." in page and "years = 200" in page and "lasted 200 years" in page
 
 
 def test_names_show_as_typed(song):

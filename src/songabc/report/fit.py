@@ -38,7 +38,7 @@ def fit_sections(study: Study, replays: Floats | None, predicted: Floats | None)
         summary_section(results, check, [finding for section in own for finding in section.findings]),
         parameters_section(results),
         predictive_section(check, results.posterior.header, source),
-        *own,
+        *(section for section in own if section.parts),
         sampler_section(results, target.projection, study.projection),
         methods_section(study, results, target.projection),
     ]

@@ -11,6 +11,7 @@ from songabc.analysis import traditions
 from songabc.analysis.checks import INTERVAL
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
+from songabc.models.culture.defaults import SETTINGS
 from songabc.report.drawing import (
     BLUE,
     GREEN,
@@ -34,6 +35,12 @@ def song_sections(
     samples: Sequence[Sample], table: Path, years: int, results: Results, replays: Floats | None
 ) -> Iterator[Section]:
     """`replays` are (simulations, 2, populations, types): each type's singers, then its age."""
+    if years < (usual := SETTINGS["years"]):
+        short = (
+            f"Each simulation lasted {years} years, against the paper's {usual}. Where mutation is rare, a short run "
+            "still shows its random start, so confirm the estimates with a longer one."
+        )
+        yield Section("Years simulated", [], [short])
     if "conformity" in results.free_names:
         yield _conformity(results)
     if replays is not None:
