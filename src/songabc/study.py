@@ -26,7 +26,7 @@ from songabc.store.layout import Layout
 
 PAPER_PILOT = 2400
 PAPER_PARTICLES = 1000
-SIMULATIONS_PER_PARTICLE = 50
+SIMULATIONS_PER_PARTICLE = 60
 LEARNED_PROJECTIONS = ("auto", "pls")
 RESERVED_NAMES = ("weight", "chain", "draw", "population")  # columns and dimensions of the results
 

@@ -16,6 +16,9 @@ def smoothed_draws(quantiles: Floats, weights: Floats, discrete: Flags, count: i
 
     Unlike added noise, that does not widen the sample. `discrete` parameters keep the particle's value.
     """
+    # One freak weight would be smoothed into a peak. Capping it is consistent (Ionides 2008), and rarely binds.
+    weights = np.minimum(weights, 1 / np.sqrt(len(weights)))
+    weights = weights / weights.sum()
     order = np.argsort(~discrete, kind="stable")  # first, so that the others are drawn given them
     points = to_probit(quantiles[:, order])
     fitted = points[:MAX_FITTED], weights[:MAX_FITTED] / weights[:MAX_FITTED].sum()
