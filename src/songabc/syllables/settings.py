@@ -8,7 +8,7 @@ from songabc import checks
 from songabc.errors import SongabcError
 
 LINKAGES = ("average", "weighted")
-PRECISIONS = ("double", "single")
+PRECISIONS = ("single", "double")
 MAX_SYLLABLES = 30_000
 MAX_POINTS = 4000  # of one syllable
 MAX_OFFSETS = 20
@@ -22,17 +22,17 @@ class Comparison:
     embedding: str | None = None  # how the names of some columns start
     compression: float = 0.001
     min_points: int = 10
-    time_weight: float = 10
-    frequency_weight: float = 1
-    change_weight: float = 1
+    time_weight: float = 10.0
+    frequency_weight: float = 1.0
+    change_weight: float = 1.0
     vibrato_weight: float = 0.25
     slope_constant: float = 0.02
     amplitude_weighting: bool = True
-    time_mix: float = 1
-    offsets: tuple[float, ...] = (0, 0.5, 1)
-    warp_limit: float = 1
+    time_mix: float = 1.0
+    offsets: tuple[float, ...] = (0.0, 0.5, 1.0)
+    warp_limit: float = 1.0
     element_cost: float = 0.2
-    precision: str = "double"
+    precision: str = "single"
 
     @property
     def weights(self) -> tuple[float, ...]:

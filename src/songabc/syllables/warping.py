@@ -18,7 +18,7 @@ GROUP = CHUNK
 TIME, FREQUENCY, CHANGE, VIBRATO, WEIGHT, ENDS_ELEMENT, POINT_ROWS = range(7)
 COUNT, LAST_TIME, TIME_SD, GROUP_ROWS = range(4)
 # A point seen from a segment's start: its scaled time, and the other features' part in two dot products.
-SCALED_TIME, ALONG, SQUARED, VIEW_ROWS = range(4)
+SCALED_TIME, ALONG, SQUARED, LOCAL_COST, VIEW_ROWS = range(5)
 # Sums along the cheapest path to a cell.
 COST, WEIGHTED_COST, TOTAL_WEIGHT, CELL_ROWS = range(4)
 NEGLIGIBLE = 1e-9  # Luscinia's limit for a squared length
@@ -56,7 +56,7 @@ def _lesser(first: Lanes, second: Lanes) -> Lanes:
     return where(first < second, first, second)
 
 
-@loop
+@kernel
 def _view_points(points: Array, first: int, count: int, at: int, lane: int, views: Array) -> Any:
     """What the offsets share. Returns the squared length of the segment that starts at row `at`, time aside."""
     start = points[at + FREQUENCY, lane], points[at + CHANGE, lane], points[at + VIBRATO, lane]
@@ -97,30 +97,30 @@ def _forbid(room: Room, count: int, segments: int, progress: Lanes) -> None:
 
 
 @kernel
-def _distance(views: Array, i: int, start: Lanes, segment: Any) -> Lanes:
-    """From point i to the nearest place on the segment."""
+def _measure(views: Array, count: int, start: Lanes, segment: Any) -> None:
+    """The squared distance from each point to the nearest place on the segment."""
     duration, squared_length, threshold, slope, on_line, on_end = segment
-    time = load(views, i * VIEW_ROWS + SCALED_TIME) - start
-    along = load(views, i * VIEW_ROWS + ALONG) + time * duration
-    foot = (along - threshold) * slope
-    nearest = where(foot > 0, foot, 0)
-    nearest = where(nearest < 1, nearest, 1)
-    squared = load(views, i * VIEW_ROWS + SQUARED) + time * time - nearest * (along + along - nearest * squared_length)
-    if bits(squared < on_line):
-        squared = where(squared < where(foot == nearest, on_line, on_end), 0, squared)
-    return sqrt(squared)
+    for row in range(0, count * VIEW_ROWS, VIEW_ROWS):
+        time = load(views, row + SCALED_TIME) - start
+        along = load(views, row + ALONG) + time * duration
+        foot = (along - threshold) * slope
+        nearest = where(foot > 0, foot, 0)
+        nearest = where(nearest < 1, nearest, 1)
+        squared = load(views, row + SQUARED) + time * time - nearest * (along + along - nearest * squared_length)
+        if bits(squared < on_line):
+            squared = where(squared < where(foot == nearest, on_line, on_end), 0, squared)
+        store(views, row + LOCAL_COST, squared)
 
 
-@loop
-def _advance(
-    points: Array, first: int, count: int, room: Room, column: int, corner: float, start: Lanes, segment: Any
-) -> None:
+@kernel
+def _advance(points: Array, first: int, count: int, room: Room, column: int, corner: float, zero: Lanes) -> None:
     """Extend the cheapest paths by one segment. Carrying their weighted sums along saves tracing them back."""
-    cells, zero = room.cells, start * 0
+    cells = room.cells
     cost, weighted, total = zero + np.inf, zero, zero
     diagonal = zero + corner, zero, zero
     for i in range(count):
-        distance, weight = _distance(room.views, i, start, segment), load(points, (first + i) * POINT_ROWS + WEIGHT)
+        distance = sqrt(load(room.views, i * VIEW_ROWS + LOCAL_COST))
+        weight = load(points, (first + i) * POINT_ROWS + WEIGHT)
         cell = (column + i) * CELL_ROWS
         left = load(cells, cell + COST), load(cells, cell + WEIGHTED_COST), load(cells, cell + TOTAL_WEIGHT)
         # Ties go to the cell above, and then to the diagonal.
@@ -170,8 +170,8 @@ def _warp_onto(groups: Groups, group: int, other: int, lane: int, room: Room, sc
         duration = scale * (points[at + POINT_ROWS + TIME, lane] - time)
         segment = _segment(duration, rest, points[at + ENDS_ELEMENT, lane], groups.rounding)
         for k in range(len(offsets)):
-            start = (time - lag * offsets[k]) * scale
-            _advance(points, first, count, room, k * count, np.inf if j else 0.0, start, segment)
+            _measure(room.views, count, (time - lag * offsets[k]) * scale, segment)
+            _advance(points, first, count, room, k * count, np.inf if j else 0.0, scale * 0)
     for each in range(GROUP):
         scores[each] = np.inf
         for k in range(len(offsets)):

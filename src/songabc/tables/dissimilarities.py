@@ -84,7 +84,8 @@ def read_matrix(path: Path) -> tuple[Exemplars, Floats]:
         return f"{grid.source}, row {numbers[row]}"
 
     header = [label(cell) for cell in _trimmed(rows[0])]
-    if has_header := not _is_values(rows[0]) or len(rows[0]) == len(rows) - 1:
+    from_zero = [str(number) for number in range(len(rows) - 1)]  # as pandas labels columns
+    if has_header := not _is_values(rows[0]) or from_zero in (header, header[1:]):
         numbers, rows = numbers[1:], rows[1:]
     count = len(rows)
     width = max(len(header) * has_header, *(len(_trimmed(row)) for row in rows), 0)
@@ -97,12 +98,15 @@ def read_matrix(path: Path) -> tuple[Exemplars, Floats]:
         )
     check_count(grid.source, count, "exemplars")
     names = header[-count:] if has_header else [str(number + 1) for number in range(count)]
+    columns = list(range(has_names, has_names + count))
     if has_names:
         names, above = [label(row[0]) for row in rows], names
+        if has_header and len(set(names)) == count and set(names) == set(above):  # perhaps in another order
+            columns, above = list(map({name: at for at, name in enumerate(above, 1)}.__getitem__, names)), names
         for row, name in enumerate(names):
             if not name or (has_header and not _same_name(name, above[row])):
                 raise SongabcError(f"{where(row)} is named {name!r}, but its column is named {above[row]!r}.")
-    cells = [cell for row in rows for cell in (*row[has_names : has_names + count], *[""] * count)[:count]]
+    cells = [row[at] if at < len(row) else "" for row in rows for at in columns]
 
     def cell_at(index: int) -> str:
         return f"{where(index // count)}: the value for {names[index % count]!r}"
@@ -136,10 +140,9 @@ def _trimmed(row: Row) -> Row:
 
 
 def _is_values(row: Row) -> bool:
-    """Whether a first row starts with the diagonal's 0, perhaps after a name. Labels 0, 1, 2 are not values."""
+    """Whether a first row starts with the diagonal's 0, perhaps after a name."""
     first, second, *_ = (*map(number_or_nan, row[:2]), np.nan, np.nan)
-    counts = all(cell.strip() == str(number) for number, cell in enumerate(row[1:]))
-    return bool(first == 0 or (second == 0 and row[0].strip() and not counts))
+    return bool(first == 0 or (second == 0 and row[0].strip()))
 
 
 def _has_number(row: Row) -> bool:

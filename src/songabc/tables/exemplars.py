@@ -14,7 +14,7 @@ from songabc.errors import SongabcError
 from songabc.syllables.settings import MAX_SYLLABLES
 from songabc.tables.coordinates import AXES, Coordinates, read_coordinates
 from songabc.tables.grids import note
-from songabc.tables.repertoires import INDIVIDUAL, POPULATION
+from songabc.tables.repertoires import INDIVIDUAL, POPULATION, look_alikes
 from songabc.tables.table import Column, Table, read_table
 from songabc.tables.writing import write_csv
 
@@ -72,11 +72,14 @@ def owners(table: Table) -> dict[str, list[str]]:
     """The population, individual and song of each row, as far as the table has them."""
     columns = (POPULATION, INDIVIDUAL, SONG)
     names = {column.name: table.labels(column) for column in columns if table.find(column) is not None}
+    for field, cells in names.items():
+        if alike := look_alikes(table, cells):
+            note(f"{alike}. They were read as two {field}s.")
     if "individual" not in names:
         if "song" not in names:
             raise table.lacks(INDIVIDUAL)
         note(f"{table.source} has no column named 'individual', so each song counts as a bird of its own.")
-        names["individual"] = names["song"]
+        names["individual"] = names.pop("song")
     return _in_order(names)
 
 
@@ -101,7 +104,7 @@ def with_birds(exemplars: Exemplars, path: Path, labels: str | None) -> Exemplar
         names.setdefault("unit", wanted)
     else:
         shared = [field for field in given if field in names]
-        keys, wanted = ([joined(key) for key in zip(*map(each.get, shared), strict=True)] for each in (given, names))  # type: ignore[call-overload]
+        keys, wanted = ([joined(key) for key in zip(*map(each.get, shared), strict=True)] for each in (given, names))
     birds = list(zip(*given.values(), strict=True))
     rows = _rows_for(table, keys, birds, wanted)
     names |= {field: [cells[row] for row in rows] for field, cells in given.items()}

@@ -1,11 +1,13 @@
 """Any file that types can be made from. Its columns say which kind it is."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
-from songabc.syllables.clustering import check_type_count
+from songabc.syllables.clustering import Clustering, agreement, check_type_count
 from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings
 from songabc.tables.contours import FREQUENCIES, SYLLABLE, TIME, read_contours
@@ -21,10 +23,41 @@ OLD_EXPORT = (Column("Individual name"), Column("Song name"), Column("Syllable N
 WIDEST_HEADER = 200  # a wider row is a matrix's
 
 
+class Agreement(NamedTuple):
+    population: str
+    exemplars: int  # with a label
+    labels: int
+    types: int
+    nmi: float
+
+
 @dataclass(frozen=True)
 class Measurements:
     exemplars: Exemplars
     values: Contours | Floats  # or dissimilarities, in SciPy's condensed form
+
+    def agreements(self, clustering: Clustering) -> list[Agreement]:
+        """With the user's labels: over all birds, and then within each population if there are several."""
+        groups: dict[str | None, list[tuple[str, int]]] = {}
+        rows = zip(self.exemplars.populations, self.exemplars.own_labels or (), clustering.types.tolist(), strict=False)
+        for population, label, kind in rows:
+            for group in (None, population) if label else ():
+                groups.setdefault(group, []).append((label, kind))
+        found = []
+        for group, pairs in groups.items():
+            labels, types = zip(*pairs, strict=True)
+            counts = len(pairs), len(set(labels)), len(set(types))
+            found.append(Agreement(group or "all together", *counts, agreement(labels, types)))
+        return found if len(found) > 2 else found[:1]
+
+    def describe(self, settings: Settings, clustering: Clustering) -> str:
+        index = clustering.silhouette[clustering.count - 1]
+        text = f"{len(self.exemplars):,} exemplars fall into {clustering.count:,} types by {settings.linkage} linkage"
+        text += ", as set" if settings.types else ", where the silhouette index peaks"
+        text += "." if math.isnan(index) else f" (index {index:.3f})."
+        for row in self.agreements(clustering)[:1]:
+            text += f" Against your {row.labels:,} labels on {row.exemplars:,} exemplars, NMI is {row.nmi:.3f}."
+        return text
 
 
 def read_measurements(path: Path, settings: Settings) -> Measurements:
