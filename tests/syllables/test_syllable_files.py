@@ -181,13 +181,12 @@ def test_columns_place_and_label_the_birds_and_text_stays_text(tmp_path, capsys)
         (["--types", "19"], "18 exemplars cannot make 19 types"),
         (["--labels", "mine"], "no labels in a column named 'mine'"),
         (["--matrix", "in.csv"], "Name a file of its own"),
-        (["--pictures", "."], "would replace files"),
+        (["--pictures", "in.csv"], "takes a folder"),
     ],
 )
 def test_bad_options_are_refused(tmp_path, monkeypatch, capsys, options, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in.csv").write_bytes(CONTOURS.read_bytes())
-    (tmp_path / "types").mkdir()
     with pytest.raises(SystemExit, match=message):
         classify(capsys, "in.csv", *options)
 

@@ -57,14 +57,14 @@ def _check_destinations(arguments: Namespace) -> None:
         inputs = [Path(path).resolve() for path in (arguments.file, arguments.birds) if path]
         if matrix.resolve() in inputs or (matrix.exists() and not matrix.is_file()):
             raise SongabcError(f"--matrix cannot be {matrix}. Name a file of its own.")
-    if (folder := arguments.pictures) and (folder / "types").exists() and not (folder / "types.html").exists():
-        raise SongabcError(f"The pictures would replace files in {folder / 'types'}. Name another folder.")
+    if (folder := arguments.pictures) and folder.exists() and not folder.is_dir():
+        raise SongabcError(f"--pictures takes a folder, and {folder} is a file.")
 
 
 def _draw(arguments: Namespace, found: Measurements, settings: Settings, clustering: Clustering) -> None:
     from songabc.run.syllable_types import write_types_page
     from songabc.store.pages import Page
 
-    page = Page(arguments.pictures / "types.html", source="classify")
+    page = Page(arguments.pictures / "types.html")
     write_types_page(page, arguments.file, found, settings, clustering)
     print(f"Pictures: {page.path}", file=sys.stderr)

@@ -13,7 +13,7 @@ from songabc.arrays import Floats
 from songabc.config import Config, read_config
 from songabc.errors import SongabcError
 from songabc.run.designs import digest
-from songabc.run.start import leave_config, lock_folder
+from songabc.run.start import leave_config, locking
 from songabc.store import syllables as store
 from songabc.store.atomic import is_intact, replacing, sha256
 from songabc.store.layout import Layout
@@ -67,9 +67,9 @@ class Typing:
 
     def start(self) -> IO[str]:
         """Lock the folder, until the returned file is closed, and leave the config for the jobs."""
-        lock = lock_folder(self.layout)
-        self.check_same_study()
-        leave_config(self.config, self.files.config)
+        with locking(self.layout) as lock:
+            self.check_same_study()
+            leave_config(self.config, self.files.config)
         return lock
 
     def describe_work(self) -> str:
