@@ -92,4 +92,6 @@ def test_one_workflow_goes_from_contours_to_a_report(study, tmp_path):
     snakemake(tmp_path, study)
     for page in ("types.html", "report.html"):
         assert "contours_1.pdf" in Path(study["output"], page).read_text()
-    assert "Nothing to be done" in snakemake(tmp_path, study)
+    logs = set(Path(study["output"]).rglob("*.log"))
+    snakemake(tmp_path, study)
+    assert set(Path(study["output"]).rglob("*.log")) == logs

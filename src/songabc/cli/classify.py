@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     settings = _settings(arguments)
     threads = usable_cores() if arguments.threads is None else arguments.threads
     threads = checks.whole_number(threads, "--threads", 1, MAX_THREADS)
-    _check_destinations(arguments)
+    _check_destinations(arguments, settings)
     found = read_measurements(arguments.file, settings)
     if isinstance(condensed := found.values, Contours):
         pairs = Pairs(condensed, settings.comparison)
@@ -51,10 +51,10 @@ def _settings(arguments: Namespace) -> Settings:
     return parse_settings(written)
 
 
-def _check_destinations(arguments: Namespace) -> None:
+def _check_destinations(arguments: Namespace, settings: Settings) -> None:
     """Before the long work, and so that none of the user's own files is lost."""
     if matrix := arguments.matrix:
-        inputs = [Path(path).resolve() for path in (arguments.file, arguments.birds) if path]
+        inputs = [Path(path).resolve() for path in (arguments.file, settings.birds) if path]
         if matrix.resolve() in inputs or (matrix.exists() and not matrix.is_file()):
             raise SongabcError(f"--matrix cannot be {matrix}. Name a file of its own.")
     if (folder := arguments.pictures) and folder.exists() and not folder.is_dir():

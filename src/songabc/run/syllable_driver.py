@@ -19,7 +19,9 @@ class ContourDriver:
         self._typing = Typing(parse_config(config))
         self._typing.check_same_study()
         self._was_done = self._typing.is_done()
-        self._work = "" if self._was_done else self._typing.describe_work()  # which checks the whole file
+        self._work = (
+            "The types are ready." if self._was_done else self._typing.describe_work()
+        )  # which checks the whole file
         self._config, self._markers, self._say = config, markers / start_name(), say
         self._lock: IO[str] | None = None
         self._fit: Driver | None = None

@@ -114,6 +114,8 @@ class Typing:
         if self.parts_lacking():
             return
         if not self.has_types():
+            self.page.remove_files()
+            self.page.path.unlink(missing_ok=True)
             kept = self._clustered.made(self.files.types)
             clustering = (
                 self.clustering if kept else cluster(self._matrix(), self.settings.linkage, self.settings.types)
