@@ -8,6 +8,7 @@ min_version("9.27")
 include: "workflow/rules/study.smk"
 include: "workflow/rules/generations.smk"
 include: "workflow/rules/pages.smk"
+include: "workflow/rules/syllables.smk"
 
 
 rule all:
@@ -16,6 +17,13 @@ rule all:
     localrule: True
     input:
         work_due("report"),
+
+
+rule types:
+    """From contours to syllable types, and no further: types.html."""
+    localrule: True
+    input:
+        types_due,
 
 
 rule validate:

@@ -11,6 +11,7 @@ from songabc import checks
 from songabc.config_file import read_config_file
 from songabc.errors import SongabcError
 from songabc.inference.priors import parse_prior
+from songabc.store.layout import Layout
 
 SAMPLERS = ("guided", "paper")
 ADJUSTMENTS = ("none", "local_linear")
@@ -24,6 +25,8 @@ class Config:
     """Documented in docs/configuration.md. Paths are absolute, and None means that a key was left out."""
 
     data: str
+    contours: str | None
+    syllables: dict[str, Any]
     populations: tuple[str, ...] | None
     model: str
     command: tuple[str, ...] | None
@@ -60,8 +63,9 @@ def parse_config(written: Mapping[str, Any]) -> Config:
     for key in written:
         checks.known(key, (field.name for field in fields(Config)), "config key")
     given = {key: value for key, value in written.items() if value is not None}
-    if "data" not in given:
-        raise SongabcError("The config needs `data`, the path of the table to fit.")
+    source = "contours" if "contours" in given else "data"
+    if source not in given:
+        raise SongabcError("The config needs `data`, the path of the table to fit, or else `contours`.")
 
     def count(key: str, low: int, high: int) -> int | None:
         return checks.whole_number(given[key], key, low, high) if key in given else None
@@ -72,13 +76,25 @@ def parse_config(written: Mapping[str, Any]) -> Config:
     def pairs(key: str) -> dict[str, Any]:
         return checks.mapping(given.get(key, {}), key)
 
-    data = absolute_path(given["data"], "data")
+    data = absolute_path(given[source], source)
+    output = absolute_path(given.get("output", f"results/{Path(data).stem}"), "output")
+    contours, syllables = None, pairs("syllables")
+    if source == "contours":
+        contours, data = data, str(Layout(Path(output)).repertoires)
+        if given.get("data", data) != data:
+            raise SongabcError("Give either `data` or `contours`, not both.")
+        if syllables.get("birds") is not None:
+            syllables["birds"] = absolute_path(syllables["birds"], "birds")
+    elif syllables:
+        raise SongabcError("The settings under `syllables` are for a study that names `contours` in place of `data`.")
     return Config(
         data=data,
+        contours=contours,
+        syllables=syllables,
         populations=_populations(given.get("populations")),
         model=absolute_model(given.get("model", "command" if "command" in given else "conformity")),
         command=_command(given),
-        output=absolute_path(given.get("output", f"results/{Path(data).stem}"), "output"),
+        output=output,
         seed=checks.whole_number(given.get("seed", 1), "seed", 0, 2**53 - 1),
         particles=count("particles", 10, 1_000_000),
         epsilon=_epsilon(given.get("epsilon")),

@@ -1,6 +1,5 @@
 """A config joined with its model and data: the priors in force, and what identifies the results."""
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping, Sequence
@@ -21,6 +20,7 @@ from songabc.inference.rounds import Goal
 from songabc.inference.scouting import scout_size
 from songabc.models.loading import imported_neighbours, load_model, source_file
 from songabc.models.protocol import Inputs, Model, Parameter
+from songabc.store.atomic import sha256
 from songabc.store.hdf5 import Header
 from songabc.store.layout import Layout
 
@@ -105,11 +105,11 @@ class Study:
             else [Path(word) for word in self.config.command or () if os.path.isfile(word)]
         )
         identity = {
-            "data": _sha256(Path(self.config.data)),
+            "data": sha256(Path(self.config.data)),
             "populations": self.model.populations,
             "model": self.config.model.rpartition(":")[2] if code else self.config.model,
             "command": self.config.command,
-            "model code": [*map(_sha256, code_files), self.model.version],
+            "model code": [*map(sha256, code_files), self.model.version],
             "settings": self.model.settings,
             "priors": {column: prior.as_config() for column, prior in self.priors.items()},
             "projection": self.projection,
@@ -194,8 +194,3 @@ def _check_limits(parameter: Parameter, prior: Prior) -> None:
         raise SongabcError(
             f"{parameter.column} cannot be {prior}: it must lie between {lowest:g} and {highest:g}{reason}."
         )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,7 +3,7 @@
 from snakemake.logging import logger
 
 from songabc.config_file import read_config_file
-from songabc.run.driver import Driver, exit_on_user_error
+from songabc.run.driver import exit_on_user_error, open_driver
 
 # Results are never declared as outputs, because Snakemake deletes those when it reruns a job. A job's output is
 # an empty marker in a folder that is new at each start, and it reaches the study through a link there.
@@ -23,7 +23,7 @@ def chosen_config():
     """The example stands in only where no study is named, so none of it leaks into a user's."""
     for path in workflow.overwrite_configfiles or ():
         read_config_file(Path(path))  # for its checks
-    if workflow.overwrite_configfiles or "data" in config or workflow.configfiles:
+    if workflow.overwrite_configfiles or config.keys() & {"data", "contours"} or workflow.configfiles:
         return config
     examples = Path(workflow.basedir) / "examples"
     example = read_config_file(examples / "quick.yaml")
@@ -45,7 +45,7 @@ if workflow.is_main_process:
     if not (workflow.output_settings.verbose or workflow.output_settings.dryrun):
         logger.addFilter(is_news)
     with exit_on_user_error():
-        driver = Driver(chosen_config(), Path(MARKERS), logger.info)
+        driver = open_driver(chosen_config(), Path(MARKERS), logger.info)
 
     onstart:
         with exit_on_user_error():

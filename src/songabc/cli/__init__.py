@@ -51,6 +51,17 @@ def build_parser() -> argparse.ArgumentParser:
     geography.add_argument("--seed", type=int, default=1)
     geography.add_argument("--sharing", type=Path, metavar="OUT.csv", help="save mean sharing by distance")
     geography.add_argument("--figure", type=Path, metavar="OUT.pdf", help="save a figure of it")
+
+    classify = command("classify", "Sort syllables into types, and print a repertoire table, as CSV.")
+    classify.add_argument("file", type=Path, help="contours, dissimilarities by pair, or a square matrix")
+    classify.add_argument("--types", metavar="K", help="how many; by default, where the silhouette index peaks")
+    classify.add_argument("--linkage", help="average (the default), or weighted as in Luscinia")
+    classify.add_argument("--labels", metavar="COLUMN", help="your own types, to measure agreement with")
+    classify.add_argument("--birds", metavar="TABLE", help="each individual's population and coordinates")
+    classify.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="see docs/syllables.md")
+    classify.add_argument("--matrix", type=Path, metavar="OUT.csv", help="also write the matrix between exemplars")
+    classify.add_argument("--pictures", type=Path, metavar="DIR", help="also write DIR/types.html")
+    classify.add_argument("--threads", type=int, metavar="N", help="by default, one for each core")
     return parser
 
 

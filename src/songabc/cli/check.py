@@ -7,7 +7,15 @@ from songabc.study import open_study
 
 
 def run(arguments: Namespace) -> None:
-    study = open_study(read_config(arguments.config))
+    config = read_config(arguments.config)
+    if config.contours:
+        from songabc.run.syllable_types import Typing
+
+        typing = Typing(config)
+        typing.check_same_study()
+        if not typing.has_types():
+            return print(f"{typing.describe_work()}\nTo check the fit too, first run the workflow's target `types`.")
+    study = open_study(config)
     check_same_study(study)
     print("\n  ".join(["Priors", *study.describe_priors()]), flush=True)
     print(describe_estimate(study))

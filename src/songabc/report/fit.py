@@ -34,6 +34,13 @@ def fit_sections(study: Study, replays: Floats | None, predicted: Floats | None)
         source = f"{len(weights)} new simulations at parameters drawn from the posterior"
     check = predictive_check(simulated, weights, target.observed)
     own = list(study.model.report_sections(results, replays))
+    if study.config.contours:
+        from songabc.report.syllables import types_section
+        from songabc.run.syllable_types import Typing
+
+        typing = Typing(study.config)
+        typing.check_same_study()
+        own.append(types_section(typing.measurements, typing.settings, typing.clustering))
     return [
         summary_section(results, check, [finding for section in own for finding in section.findings]),
         parameters_section(results),

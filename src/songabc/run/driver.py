@@ -37,12 +37,24 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(f"songabc: {error}")
 
 
+def start_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+
+
+def open_driver(config: Mapping[str, Any], markers: Path, say: Callable[[str], None]) -> Any:
+    if config.get("contours") is None:
+        return Driver(config, markers, say)
+    from songabc.run.syllable_driver import ContourDriver
+
+    return ContourDriver(config, markers, say)
+
+
 class Driver:
     def __init__(self, config: Mapping[str, Any], markers: Path, say: Callable[[str], None]) -> None:
         self.study = open_study(parse_config(config))
         state.check_same_study(self.study)
         self._say = say
-        self._name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        self._name = start_name()
         self._markers = markers / self._name
         self._lock: IO[str] | None = None
         self._due: object = None

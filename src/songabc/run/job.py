@@ -23,6 +23,7 @@ from songabc.run.series import run_series_batch
 from songabc.store.layout import Layout
 from songabc.study import open_study
 
+TYPING_STEPS = ("compare", "cluster")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -30,6 +31,10 @@ def run_step(job: argparse.Namespace, world: Any) -> None:
     layout = Layout(job.output.resolve())
     if job.step == "gather":
         return gather(layout, job.generation, job.round)
+    if job.step in TYPING_STEPS:
+        from songabc.run.syllable_types import run_job
+
+        return run_job(layout, job.step, job.batch, job.batches, job.threads)
     study = open_study(replace(read_config(layout.config), output=str(layout.root)))
     if job.step == "page":
         publish(study, job.page)
@@ -43,10 +48,10 @@ def run_step(job: argparse.Namespace, world: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["projection", "plan", "batch", "gather", "posterior", "page"])
+    parser.add_argument("step", choices=["projection", "plan", "batch", "gather", "posterior", "page", *TYPING_STEPS])
     parser.add_argument("output", type=Path)
     parser.add_argument("marker", type=Path, help="made if the workflow may go on")
-    for option in ("generation", "round", "batch", "batches", "ranks"):
+    for option in ("generation", "round", "batch", "batches", "ranks", "threads"):
         parser.add_argument(f"--{option}", type=int, default=1)
     parser.add_argument("--page")
     parser.add_argument("--series", help="the batch is of this series, not of a generation")

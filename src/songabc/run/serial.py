@@ -38,7 +38,12 @@ def signatures(config: Written) -> Path:
 
 def _run(config: Written, page: str) -> Layout:
     cpu.unbilled_seconds()  # what the caller did before is not this fit's
-    study = open_study(parse_config(config) if isinstance(config, Mapping) else read_config(Path(config)))
+    parsed = parse_config(config) if isinstance(config, Mapping) else read_config(Path(config))
+    if parsed.contours:
+        from songabc.run.syllable_types import make_types
+
+        make_types(parsed)
+    study = open_study(parsed)
     with start(study):
         while due := step_towards(study, [page]):
             if isinstance(due, Order):

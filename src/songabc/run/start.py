@@ -2,8 +2,12 @@
 
 import fcntl
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
+from songabc.config import Config
 from songabc.errors import SongabcError
 from songabc.inference.rounds import Finish
 from songabc.run.state import check_same_study, due_next
@@ -19,40 +23,52 @@ def start(study: Study) -> IO[str]:
     The kernel releases it too when the process dies, so a lock is never stale.
     """
     layout = study.layout
+    with locking(layout) as lock:
+        check_same_study(study)
+        leave_config(study.config, layout.config)
+        if layout.posterior.exists() and not isinstance(due_next(study), Finish):
+            layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
+        if (report := layout.page("report")).exists() and not layout.posterior.exists():
+            Page(report).remove_files()
+            report.replace(layout.page("previous_report"))
+    return lock
+
+
+@contextmanager
+def locking(layout: Layout) -> Iterator[IO[str]]:
+    """The lock outlasts the block, unless that fails."""
     try:
         layout.root.mkdir(parents=True, exist_ok=True)
         lock = layout.lock.open("a")
     except OSError as error:
         raise _unwritable(layout, error) from None
     try:
-        _take_charge(study, lock)
+        _take(lock, layout)
+        yield lock
     except BaseException:
         lock.close()  # a notebook keeps the traceback, which would keep the lock
         raise
-    return lock
 
 
-def _take_charge(study: Study, lock: IO[str]) -> None:
-    layout = study.layout
+def _take(lock: IO[str], layout: Layout) -> None:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise SongabcError(f"Another run is working in {layout.root}. Wait for it, or stop it first.") from None
     except OSError:
         pass  # a file system without locks; two runs of one study only repeat each other's work
-    check_same_study(study)
+
+
+def leave_config(config: Config, path: Path) -> None:
+    """For the jobs, in a folder cleared of half-written files."""
+    layout = Layout(Path(config.output))
     for half_written in layout.root.rglob(TEMPORARY_FILES):
         half_written.unlink(missing_ok=True)
     try:
-        with replacing(layout.config) as temporary:
-            temporary.write_text(json.dumps(study.config.as_dict(), indent=2, default=str, ensure_ascii=False), "utf-8")
+        with replacing(path) as temporary:
+            temporary.write_text(json.dumps(config.as_dict(), indent=2, default=str, ensure_ascii=False), "utf-8")
     except OSError as error:
         raise _unwritable(layout, error) from None
-    if layout.posterior.exists() and not isinstance(due_next(study), Finish):
-        layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
-    if (report := layout.page("report")).exists() and not layout.posterior.exists():
-        Page(report).remove_files()
-        report.replace(layout.page("previous_report"))
 
 
 def is_running(layout: Layout) -> bool:

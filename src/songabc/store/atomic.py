@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from songabc.errors import SongabcError
+
 SEAL_BYTES = hashlib.sha256().digest_size
 TEMPORARY_FILES = ".*.songabc-tmp"
 
@@ -24,6 +26,14 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise SongabcError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def seal(path: Path) -> None:

@@ -49,6 +49,15 @@ class Layout:
     def plan(self, generation: int) -> Path:
         return self.work(generation) / "plan.h5"
 
+    @property
+    def syllables(self) -> Path:
+        return self.root / "syllables"
+
+    @property
+    def repertoires(self) -> Path:
+        """The table that is fitted, in a study that starts from contours."""
+        return self.syllables / "repertoires.csv"
+
     def page(self, name: str) -> Path:
         return self.root / f"{name}.html"
 
