@@ -8,6 +8,7 @@ min_version("9.27")
 include: "workflow/rules/study.smk"
 include: "workflow/rules/generations.smk"
 include: "workflow/rules/pages.smk"
+include: "workflow/rules/development.smk"
 
 
 rule all:

@@ -24,6 +24,7 @@ class Config:
     """Documented in docs/configuration.md. Paths are absolute, and None means that a key was left out."""
 
     data: str
+    design: str | None
     populations: tuple[str, ...] | None
     model: str
     command: tuple[str, ...] | None
@@ -75,6 +76,7 @@ def parse_config(written: Mapping[str, Any]) -> Config:
     data = absolute_path(given["data"], "data")
     return Config(
         data=data,
+        design=absolute_path(given["design"], "design") if "design" in given else None,
         populations=_populations(given.get("populations")),
         model=absolute_model(given.get("model", "command" if "command" in given else "conformity")),
         command=_command(given),

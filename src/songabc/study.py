@@ -106,6 +106,7 @@ class Study:
         )
         identity = {
             "data": _sha256(Path(self.config.data)),
+            **({"design": _sha256(Path(self.config.design))} if self.config.design else {}),
             "populations": self.model.populations,
             "model": self.config.model.rpartition(":")[2] if code else self.config.model,
             "command": self.config.command,
@@ -132,7 +133,9 @@ class Study:
 
 def open_study(config: Config) -> Study:
     """Read the data and check the rest of the config against it. Nothing is simulated."""
-    model = load_model(config.model, Inputs(Path(config.data), config.populations, config.settings), config.command)
+    design = Path(config.design) if config.design else None
+    inputs = Inputs(Path(config.data), config.populations, config.settings, design)
+    model = load_model(config.model, inputs, config.command)
     parameters, priors = resolve_priors(model, config.priors)
     if not is_free(priors).any():
         raise SongabcError("There is nothing to estimate: give at least one parameter a range under `priors`.")

@@ -28,6 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
     simulate = command("simulate", "Print simulated data, or their statistics, as CSV.")
     simulate.add_argument("model", help="a built-in model, or FILE.py:NAME")
     simulate.add_argument("--like", type=Path, required=True, metavar="TABLE", help="the data to imitate")
+    simulate.add_argument("--design", type=Path, metavar="TABLE", help="for song_development: what each bird heard")
     simulate.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter or setting")
     simulate.add_argument("--replicates", type=int, default=1, metavar="N")
     simulate.add_argument("--seed", type=int, default=1)
@@ -51,6 +52,17 @@ def build_parser() -> argparse.ArgumentParser:
     geography.add_argument("--seed", type=int, default=1)
     geography.add_argument("--sharing", type=Path, metavar="OUT.csv", help="save mean sharing by distance")
     geography.add_argument("--figure", type=Path, metavar="OUT.pdf", help="save a figure of it")
+
+    assign = command("assign", "Show which syllable should become which, by pitch alone and by pitch and order.")
+    assign.add_argument("--task", metavar="NAME", help="a task of Lipkind et al. 2017: 1, 2, 3, 4.1, 4.2 or 5")
+    assign.add_argument("--source", nargs="+", metavar="SYLLABLE", help="the bird's song: A=400 B=2000 C=680")
+    assign.add_argument("--target", nargs="+", metavar="SYLLABLE", help="the tutor's: A C+2 B, in semitones")
+    assign.add_argument("--call", action="append", default=[], metavar="HZ", help="a call; may be repeated")
+    strategies = assign.add_mutually_exclusive_group()
+    strategies.add_argument("--trade-off", metavar="C", help="also the least error if an order error costs C Hz")
+    strategies.add_argument("--linear", action="store_true", help="by pitch alone, for motifs of over 10 syllables")
+    assign.add_argument("--learner", action="store_true", help="also simulate the gradual learner")
+    assign.add_argument("--json", action="store_true")
     return parser
 
 

@@ -37,11 +37,11 @@ def _model_and_parameters(arguments: Namespace) -> tuple[Model, dict[str, float]
             raise SongabcError(f"--set takes NAME=VALUE, not {assignment!r}.")
         given[name.strip()] = checks.number(value, name)
 
-    model = load_model(arguments.model, Inputs(arguments.like))
+    model = load_model(arguments.model, Inputs(arguments.like, design=arguments.design))
     for name in given if model.parameters else ():
         checks.known(name, [*parameter_names(model.parameters or ()), *model.settings], "parameter or setting")
     if settings := {name: given.pop(name) for name in model.settings if name in given}:
-        model = load_model(arguments.model, Inputs(arguments.like, settings=settings))
+        model = load_model(arguments.model, Inputs(arguments.like, settings=settings, design=arguments.design))
     declared, priors = resolve_priors(model, given, typical=True)
     parameters = {column: float(prior.value_at(np.array(0.5))) for column, prior in priors.items()}
     defaults = [item.column for item in declared if item.name not in given and item.column not in given]

@@ -12,10 +12,15 @@ from songabc import checks
 from songabc.errors import SongabcError
 from songabc.models.command import CommandModel
 from songabc.models.culture.model import Attrition, Conformity
+from songabc.models.development.model import SongDevelopment
 from songabc.models.function import FunctionModel
 from songabc.models.protocol import Inputs, Model
 
-BUILT_IN: dict[str, type[Model]] = {"conformity": Conformity, "attrition": Attrition}
+BUILT_IN: dict[str, type[Model]] = {
+    "conformity": Conformity,
+    "attrition": Attrition,
+    "song_development": SongDevelopment,
+}
 
 
 def source_file(name: str) -> Path | None:
@@ -41,6 +46,15 @@ def imported_neighbours(path: Path) -> list[Path]:
 def load_model(name: str, inputs: Inputs, command: Sequence[str] | None = None) -> Model:
     if not inputs.data.is_file():
         raise SongabcError(f"There is no data file {inputs.data}.")
+    if inputs.design and not inputs.design.is_file():
+        raise SongabcError(f"There is no design file {inputs.design}.")
+    model = _build(name, inputs, command)
+    if inputs.design and not model.reads_design:
+        raise SongabcError(f"The model {name} reads no design table. Remove `design`, or name another model.")
+    return model
+
+
+def _build(name: str, inputs: Inputs, command: Sequence[str] | None) -> Model:
     if command:
         return CommandModel(inputs, command)
     path = source_file(name)

@@ -27,6 +27,7 @@ class Inputs:
     data: Path
     populations: Sequence[str] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+    design: Path | None = None  # a second table, for a model that sets `reads_design`
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Model(ABC):
     parameters: Sequence[Parameter] | None = None  # None: whichever the config gives priors for
     default_projection: str = "auto"
     has_preview: bool = False  # set it if you define `preview` or `simulate_in_stages`
+    reads_design: bool = False  # set it if you read `inputs.design`
     description: str = ""  # completes "We fitted ..." in the report's methods
     version: str = ""  # change it when the same key would give another simulation
 

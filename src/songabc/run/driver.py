@@ -93,6 +93,8 @@ class Driver:
         return {"batch": self._lacking, "batches": batches, "ranks": ranks}
 
     def start(self) -> None:
+        if not self._pages:  # no target needs the study
+            return
         layout = self.study.layout
         self._lock = start(self.study)
         self._markers.mkdir(parents=True, exist_ok=True)

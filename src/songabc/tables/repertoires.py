@@ -103,7 +103,7 @@ def _types(table: Table) -> list[str]:
             )
     if any(len(set(table.cells(at))) > 1 for at in _REPLICATE.matches(table.header)):
         note(f"{table.source} holds several replicates. Each bird's types were pooled over them.")
-    if alike := _look_alikes(table, types):
+    if alike := look_alikes(table, types):
         note(f"{alike}. They were read as two types.")
     return types
 
@@ -129,11 +129,11 @@ def _add_wide(table: Table, populations: list[str], individuals: list[str], bird
 def _check_populations(table: Table, populations: list[str]) -> None:
     if (count := len(set(populations))) > MAX_POPULATIONS:
         raise SongabcError(f"{table.source} has {count:,} populations; the limit is {MAX_POPULATIONS:,}.")
-    if alike := _look_alikes(table, populations):
+    if alike := look_alikes(table, populations):
         raise SongabcError(f"{alike}. Spell them alike if they are one population, or rename one.")
 
 
-def _look_alikes(table: Table, labels: Sequence[str]) -> str | None:
+def look_alikes(table: Table, labels: Sequence[str]) -> str | None:
     seen: dict[str, str] = {}
     for text in dict.fromkeys(labels):
         if (other := seen.setdefault(folded(text), text)) != text:

@@ -1,0 +1,12 @@
+"""What Lipkind et al. 2017 predict. It takes seconds, and needs no study."""
+
+
+rule development:
+    """The panels of their Supplementary Fig. 5, and predictions for their tasks: results/imitation_tasks.html."""
+    localrule: True
+    output:
+        "results/imitation_tasks.html",
+    log:
+        "results/logs/imitation_tasks.log",
+    shell:
+        "{PYTHON:q} -m songabc.report.imitation {output} > {log} 2>&1 && echo 'Song development: {output}'"
