@@ -7,7 +7,7 @@ output: results/song_development
 seed: 1
 particles: 200
 pilot: 1000
-max_simulations: 10000
+epsilon: [2, 0.65]
 truth:
   learning_rate: 0.02
   pitch_sd: 25

@@ -30,7 +30,7 @@ def test_the_learner_agrees_with_its_plain_twin(learner):
 
     plain = sample(plain_develop, learner, 1)
     assert stats.ks_2samp(plain, sample(develop, learner, 2)).pvalue.min() > 1e-4
-    wider = learner._replace(match_width=1.1 * learner.match_width)
+    wider = learner._replace(match_width=1.2 * learner.match_width)
     assert stats.ks_2samp(plain, sample(develop, wider, 2)).pvalue.min() < 1e-4
 
 

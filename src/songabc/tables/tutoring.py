@@ -61,7 +61,8 @@ def _listed_songs(table: Table, birds: dict[str, list[int]]) -> dict[str, Songs]
     for index, phase in enumerate(phases):
         if phase not in PHASES:
             checks.known(phase, PHASES, f"phase in {table.where(index)}:")
-    positions, pitches, songs = whole_numbers(table, POSITION), hertz(table, TARGET), {}
+    positions, pitches = whole_numbers(table, POSITION), hertz(table, TARGET)
+    songs: dict[str, Songs] = {}
     for bird, rows in birds.items():
         source, target = ([row for row in rows if phases[row] == phase] for phase in PHASES)
         if not (source and target):
