@@ -9,6 +9,7 @@ include: "workflow/rules/study.smk"
 include: "workflow/rules/generations.smk"
 include: "workflow/rules/pages.smk"
 include: "workflow/rules/syllables.smk"
+include: "workflow/rules/development.smk"
 
 
 rule all:

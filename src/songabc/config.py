@@ -27,6 +27,7 @@ class Config:
     data: str
     contours: str | None
     syllables: dict[str, Any]
+    design: str | None
     populations: tuple[str, ...] | None
     model: str
     command: tuple[str, ...] | None
@@ -91,6 +92,7 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         data=data,
         contours=contours,
         syllables=syllables,
+        design=absolute_path(given["design"], "design") if "design" in given else None,
         populations=_populations(given.get("populations")),
         model=absolute_model(given.get("model", "command" if "command" in given else "conformity")),
         command=_command(given),
