@@ -65,7 +65,7 @@ def test_any_preview_gives_the_right_posterior(toy, kind):
 def test_costly_simulations_are_made_less_often_and_weigh_more(toy, monkeypatch):
     monkeypatch.setattr(songabc.Model, "cost", lambda _, parameters: np.exp(3 * parameters["mu"]))
     results = songabc.fit(guided(toy, epsilon=[1.5, 0.2]))
-    assert results.values.mean() < 0.9
+    assert results.values.mean() < 0.95  # without a cost, 1 within 0.015
     assert ks_score(results.values[:, 0], results.weights, EXACT) < KS_LIMIT
 
 

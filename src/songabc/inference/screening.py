@@ -22,6 +22,7 @@ GATE_GENEROSITY = 1.25  # an uninformative preview then stops nothing
 FOLDS = 3
 NEAR_ROWS = 250
 TAPER = 1.5
+MAX_COST_SPREAD = 0.8  # in log cost; heeding more would starve a costly tail of the posterior
 CANDIDATES = 8000
 DAMPING = 4  # of the inputs that seem not to matter, so that the networks fit less noise through them
 MAX_NETWORK_ROWS = 6000
@@ -97,7 +98,8 @@ def fit_screen(
 
 def _cost_slopes(quantiles: Floats, cost: Callable[[Floats], Floats]) -> Floats:
     log_costs = np.log(cost(quantiles))
-    return np.linalg.lstsq(quantiles - quantiles.mean(axis=0), log_costs - log_costs.mean(), rcond=1e-6)[0]
+    slopes = np.linalg.lstsq(quantiles - quantiles.mean(axis=0), log_costs - log_costs.mean(), rcond=1e-6)[0]
+    return slopes * MAX_COST_SPREAD / max(float(log_costs.std()), MAX_COST_SPREAD)
 
 
 def _scaled(screen: Screen, candidates: Floats, log_proposal: Floats) -> Screen:
