@@ -26,8 +26,8 @@ def test_conjugate_normal(toy, sampler):
 
 
 def test_posterior_piled_against_a_bound(toy, sampler):
-    config = toy(observed=[-0.3], priors={"mu": {"uniform": [0, 5]}}, epsilon=[1, 0.2], sampler=sampler)
-    results = songabc.fit(config | {"particles": 4000})
+    config = toy(observed=[-0.3], priors={"mu": {"uniform": [0, 5]}}, epsilon=[0.3, 0.2], sampler=sampler)
+    results = songabc.fit(config | {"particles": 3000})
     assert results.values.min() > 0
     assert_matches_only_with_weights(results, abc_posterior_cdf(-0.3, 0.2, stats.uniform(0, 5)))
 

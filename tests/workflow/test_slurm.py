@@ -11,7 +11,7 @@ BOTH_NODES = ("--profile", "slurm", "--set-resources", "batch:nodes=2")
 
 
 def test_four_ranks_on_two_nodes_give_the_particles_of_one_local_rank(tmp_path):
-    local, cluster = song_config(tmp_path, "local", ranks=1), song_config(tmp_path, "cluster", ranks=4)
+    local, cluster = song_config(tmp_path, "laptop", ranks=1), song_config(tmp_path, "cluster", ranks=4)
     snakemake(tmp_path, local, "--cores", "1")
     assert snakemake(tmp_path, cluster, *BOTH_NODES).count("submitted with SLURM") == 3
     assert_same_results(local, cluster)
@@ -36,7 +36,7 @@ def test_site_settings_come_from_the_profile(tmp_path, toy):
     profile["resources"]["planning_jobs"] = 1
     profile["default-resources"] |= {"slurm_partition": "urgent", "runtime": 7, "cpus_per_task": 2}
     (tmp_path / "site.yaml").write_text(yaml.safe_dump(profile))
-    cluster, local = toy(epsilon=[1], ranks=1, batches=2), toy(epsilon=[1], name="local")
+    cluster, local = toy(epsilon=[1], ranks=1, batches=2), toy(epsilon=[1], name="laptop")
     printed = snakemake(tmp_path, cluster, "--profile", "site.yaml")
     assert printed.count("submitted with SLURM") == 6  # projection, plan, two batches, gather, posterior
     songabc.fit(local)
