@@ -16,7 +16,6 @@ $(INSTALLED): pyproject.toml
 
 run: install
 	$(BIN)/snakemake --cores $(CORES) --configfile examples/quick.yaml
-	@$(BIN)/songabc inspect results/quick
 
 # One worker more than a small machine has cores, since the SLURM tests mostly wait.
 test: install

@@ -16,7 +16,9 @@ def test_batches_and_ranks_do_not_change_a_song_fit(tmp_path):
     assert_same_results(alone, shared)
     assert "population_size[North]: log_uniform 400 to 3000" in printed
     assert "generation 2: threshold 6, 40 accepted, acceptance rate" in printed
-    assert "Nothing to be done" in snakemake(tmp_path, shared)
+    logs = set(Path(shared["output"]).rglob("*.log"))
+    assert "Reached threshold 6" in snakemake(tmp_path, shared)
+    assert set(Path(shared["output"]).rglob("*.log")) == logs  # a finished run starts no job
 
 
 def test_ranks_share_a_run_that_finds_its_own_length(tmp_path, toy):
