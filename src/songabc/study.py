@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from songabc.arrays import Floats
 from songabc.config import MIN_PILOT, Config
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior, is_free, parse_prior
-from songabc.inference.rounds import Goal
+from songabc.inference.rounds import PILOT, Goal, Order
 from songabc.inference.scouting import scout_size
 from songabc.models.loading import imported_neighbours, load_model, source_file
 from songabc.models.protocol import Inputs, Model, Parameter
@@ -69,7 +69,8 @@ class Study:
             max(budget // SIMULATIONS_PER_PARTICLE, 100) if budget and config.epsilon is None else PAPER_PARTICLES
         )
         particles = config.particles or min(affordable, PAPER_PARTICLES)
-        scouts = scout_size(particles, budget) if self.is_guided and not isinstance(config.epsilon, tuple) else 0
+        chooses_its_way = self.is_guided and not isinstance(config.epsilon, tuple)
+        scouts = scout_size(particles, budget, self.model.endings) if chooses_its_way else 0
         previews = bool(scouts) and self.model.has_preview and (budget is None or budget >= 10 * particles)
         return Goal(particles, config.epsilon, budget, config.min_acceptance or min_acceptance, scouts, previews)
 
@@ -94,6 +95,11 @@ class Study:
             self.describe_priors(),
             self.is_guided and self.model.has_preview,
         )
+
+    def header_for(self, order: Order) -> Header:
+        """Endings serve the guided sampler, but not a pilot of full simulations, nor a threshold yet to be found."""
+        useful = self.is_guided and not order.nearest and (order.previews or order.generation != PILOT)
+        return replace(self.header, endings=self.model.endings if useful else 1)
 
     @cached_property
     def identity(self) -> dict[str, Any]:
@@ -184,6 +190,15 @@ def shaped_statistics(model: Model, statistics: ArrayLike | None) -> Floats:
         found = "nothing" if statistics is None else f"{array.size} statistics"
         raise SongabcError(f"The model returned {found}, but the data have {shape[0] * shape[1]}.")
     return array.reshape(shape)
+
+
+def shaped_endings(model: Model, endings: ArrayLike | None) -> Floats:
+    """What a model returned, as (endings, populations, statistics)."""
+    rows = np.atleast_1d(np.asarray(endings, dtype=np.float64))
+    if len(rows) != model.endings:
+        found = "nothing" if endings is None else f"{len(rows)} rows"
+        raise SongabcError(f"The model returned {found}, but its `endings` is {model.endings}.")
+    return np.array([shaped_statistics(model, row) for row in rows])
 
 
 def parameter_names(parameters: Sequence[Parameter]) -> list[str]:

@@ -29,7 +29,7 @@ def test_every_file_names_its_format_and_provenance(song_fit):
     kinds = {"posterior.h5": "posterior", "projection.h5": "projection", "generations/pilot.h5": "generation"}
     for name, kind in kinds.items():
         with h5py.File(output / name) as file:
-            assert (file.attrs["format"], file.attrs["format_version"]) == (f"songabc-{kind}", 1)
+            assert (file.attrs["format"], file.attrs["format_version"]) == (f"songabc-{kind}", 2)
             assert file.attrs["data_sha256"] == hashlib.sha256(Path(config["data"]).read_bytes()).hexdigest()
             assert json.loads(file.attrs["config"])["epsilon"] == config["epsilon"]
             assert json.loads(file.attrs["software"])["numpy"] == np.__version__
@@ -64,6 +64,13 @@ def test_a_particle_replays_from_its_key(song_fit):
     rng = generator(1, Purpose.SIMULATION, 2, int(particle["slot"]), int(particle["attempt"]))
     replayed = study.model.simulate(dict(zip(study.priors, particle["parameters"], strict=True)), rng)
     np.testing.assert_array_equal(replayed, particle["statistics"])
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2**32, 2**53 - 1])
+def test_a_generator_is_the_one_that_the_manual_gives(seed):
+    ours = generator(seed, Purpose.SIMULATION, 2, 70_000, 5)
+    documented = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0, 2, 70_000, 5)))
+    assert (ours.random(), ours.spawn(1)[0].random()) == (documented.random(), documented.spawn(1)[0].random())
 
 
 @pytest.mark.parametrize("name", ["conformity", "attrition"])

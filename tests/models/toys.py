@@ -112,3 +112,35 @@ class ManyPopulations(Model):
 def curved(parameters, rng):
     """The posterior lies along a parabola, and often has two peaks."""
     return rng.normal([parameters["mu"] ** 2 - np.log(parameters["rate"]), parameters["mu"]], [0.5, 2])
+
+
+class Branching(Model):
+    """The sum over its three populations is distributed as normal_mean is. Their endings share a fifth of the noise."""
+
+    statistics = ("mean",)
+    populations = ("A", "B", "C")
+    endings = 12
+
+    def __init__(self, inputs):
+        super().__init__(inputs)
+        self.has_preview = "preview_bias" in self.settings
+
+    def observed(self):
+        return [0.2, 0.3, 0.5]
+
+    def simulate(self, parameters, rng):
+        return self._ended(parameters, rng)[0]
+
+    def simulate_endings(self, parameters, rng):
+        endings = self._ended(parameters, rng)
+        if self.has_preview:
+            yield endings[::-1] + self.settings["preview_bias"]
+        yield endings[: self.settings.get("returned")]
+
+    def preview(self, parameters, rng):
+        return self.simulate(parameters, rng)
+
+    def _ended(self, parameters, rng):
+        shared = rng.normal(parameters["mu"] / 3, np.sqrt(0.05 / 3), 3)
+        endings = rng.normal(shared, np.sqrt(0.2 / 3), (self.endings, 3))
+        return np.where(rng.random(endings.shape) < self.settings.get("failing", 0), np.nan, endings)

@@ -3,12 +3,13 @@
 import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from songabc import cpu
@@ -17,11 +18,13 @@ from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import natural_values
+from songabc.inference.weights import log_weights
 from songabc.store.plans import Round
 from songabc.store.records import record_type
-from songabc.study import Study, shaped_statistics
+from songabc.study import Study, shaped_endings, shaped_statistics
 
-BLOCK = 64
+BLOCK = 256
+KEPT_BLOCK_BYTES = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Worker(ABC):
 
     def work(self, task: Task) -> Report:
         start = time.monotonic()
+        deadline = start + task.seconds
         records: list[bytes] = []
         outcomes = [(0, False)] * len(task.leases)
         error = None
@@ -76,9 +80,9 @@ class Worker(ABC):
                     records.append(record.tobytes())
                     accepted = bool(record["distance"] < self.winning_distance)
                     outcomes[position] = made, accepted
-                    if accepted or time.monotonic() - start > task.seconds:
+                    if accepted or time.monotonic() > deadline:
                         break
-                if time.monotonic() - start > task.seconds:
+                if time.monotonic() > deadline:
                     break
         except SongabcError as failure:
             error = str(failure)
@@ -108,9 +112,9 @@ class Attempts(Worker):
     def __init__(self, study: Study, due: Round) -> None:
         super().__init__(study, record_type(due.header), due.order.winning_distance)
         self._order, self._plan = due.order, due.plan
-        self._staged = due.header.has_previews
+        self._staged, self._has_endings = due.header.has_previews, due.header.endings > 1
         self._thread_pools = ThreadpoolController().select(user_api="blas")
-        self._block = lru_cache(maxsize=256)(self._draw_block)
+        self._block = lru_cache(max(KEPT_BLOCK_BYTES // (BLOCK * self.record_type.itemsize), 4))(self._draw_block)
 
     def _draw_block(self, first_slot: int, first_attempt: int) -> tuple[Records, Floats, Floats]:
         """Records that lack only their simulations; each one's forecast log acceptance; and its coin for the gate."""
@@ -124,33 +128,53 @@ class Attempts(Worker):
         records["statistics"], records["distance"], records["gate_chance"] = np.nan, np.nan, 1
         if self._staged:
             records["preview"] = np.nan
+        if self._has_endings:
+            records["endings"], records["ending_weight"] = np.nan, 1
         return records, proposed.log_acceptance, rng.random(BLOCK)
 
-    def _proposed(self, slot: int, attempt: int) -> tuple[np.void, float, float]:
-        first_slot, first_attempt, row = place_in_block(slot, attempt)
-        records, log_acceptance, coins = self._block(first_slot, first_attempt)
-        record = records[row]
-        record["slot"], record["attempt"] = slot, attempt
-        return record, log_acceptance[row], coins[row]
-
     def blank(self, slot: int, attempt: int) -> np.void:
-        return self._proposed(slot, attempt)[0]
+        first_slot, first_attempt, row = place_in_block(slot, attempt)
+        record: np.void = self._block(first_slot, first_attempt)[0][row]
+        record["slot"], record["attempt"] = slot, attempt
+        return record
 
     def simulate(self, record: Any) -> None:
-        slot, attempt = int(record["slot"]), int(record["attempt"])
-        _, log_acceptance, coin = self._proposed(slot, attempt)
-        parameters = self.parameters_of(record)
-        rng = generator(self.study.config.seed, Purpose.SIMULATION, self._order.generation, slot, attempt)
-        model, plan = self.study.model, self._plan
-        if self._staged:
+        model, parameters = self.study.model, self.parameters_of(record)
+        rng = self._generator(Purpose.SIMULATION, record)
+        if self._has_endings:
+            statistics = self._with_endings(record, iter(model.simulate_endings(parameters, rng)))
+        elif self._staged:
             stages = model.simulate_in_stages(parameters, rng)
-            record["preview"] = preview = shaped_statistics(model, next(stages, None))
-            if self._order.previews:
-                record["distance"] = plan.distance(preview)
-                return
-            record["gate_chance"] = plan.gate_chance(log_acceptance, preview)
-            if coin >= record["gate_chance"]:
-                return
-        result = next(stages, None) if self._staged else model.simulate(parameters, rng)
-        record["statistics"] = statistics = shaped_statistics(model, result)
-        record["distance"], record["finished"] = plan.distance(statistics), 1
+            preview = shaped_statistics(model, next(stages, None))
+            statistics = shaped_statistics(model, next(stages, None)) if self._goes_on(record, preview[None]) else None
+        else:
+            statistics = shaped_statistics(model, model.simulate(parameters, rng))
+        if statistics is not None:
+            record["statistics"], record["finished"] = statistics, 1
+            record["distance"] = self._plan.distance(statistics)
+
+    def _generator(self, purpose: Purpose, record: Any) -> np.random.Generator:
+        return generator(self.study.config.seed, purpose, self._order.generation, record["slot"], record["attempt"])
+
+    def _goes_on(self, record: Any, previews: Floats) -> bool:
+        """Note the preview, given as (endings, populations, statistics), and decide whether to finish."""
+        record["preview"] = previews.mean(axis=0)
+        if self._order.previews:
+            record["distance"] = self._plan.distance(previews[-1])
+            return False
+        *block, row = place_in_block(int(record["slot"]), int(record["attempt"]))
+        _, log_acceptance, coins = self._block(*block)
+        record["gate_chance"] = self._plan.gate_chance(log_acceptance[row], record["preview"])
+        return bool(coins[row] < record["gate_chance"])
+
+    def _with_endings(self, record: Any, stages: Iterator[ArrayLike]) -> Floats | None:
+        """The statistics of the chosen ending; None if the simulation stops at its preview."""
+        if self._staged:
+            record["endings"] = previews = shaped_endings(self.study.model, next(stages, None))
+            if not self._goes_on(record, previews):
+                return None
+        record["endings"] = endings = shaped_endings(self.study.model, next(stages, None))
+        rng = self._generator(Purpose.ENDING, record)
+        chosen, weight = self._plan.choose_ending(endings, self._order.epsilon, float(log_weights(record)), rng)
+        record["chosen_ending"], record["ending_weight"] = chosen, weight
+        return endings[chosen, np.arange(len(chosen))]

@@ -24,6 +24,7 @@ class Series:
     parameters: Floats  # (simulations, parameters)
     keys: Integers  # (simulations, 4): the purpose, generation, slot and attempt that seed each
     timed: bool = False  # whether simulation_time_limit applies; a simulation that it rejects leaves NaN
+    endings: Integers | None = None  # (simulations, populations), for replays of particles chosen among endings
 
     @property
     def order(self) -> Order:
@@ -48,4 +49,5 @@ class SeriesWorker(Worker):
     def simulate(self, record: Any) -> None:
         purpose, *key = self._series.keys[record["slot"]].tolist()
         rng = generator(self.study.config.seed, Purpose(purpose), *key)
-        record["values"], record["finished"] = self._series.probe.simulate(self.parameters_of(record), rng), 1
+        ending = () if self._series.endings is None else (self._series.endings[record["slot"]].tolist(),)
+        record["values"], record["finished"] = self._series.probe.simulate(self.parameters_of(record), rng, *ending), 1

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers, Records
+from songabc.inference.endings import draw_combinations
+from songabc.inference.weights import log_weights
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a plan holds what is learned from this
     from songabc.inference.plan import Target
 
 MAX_PAIRS = 1000
 MIN_PAIRS = 20
 AGREEMENT = 0.25  # the share by which corrected previews' typical distance may differ from full simulations'
+OUTCOMES = 64  # combinations of endings, for each simulation that has them
 
 
 @dataclass(frozen=True)
@@ -22,39 +25,64 @@ class Experience:
     """Newest first."""
 
     quantiles: Floats  # (n, d)
-    offsets: Floats  # (n, components), from the observed statistics; NaN where a simulation failed
+    offsets: Floats  # (n, outcomes, components), from the observed statistics; NaN where a simulation failed
     log_weights: Floats  # comparable within a generation
     age: Integers  # in generations
     is_full: Flags
-    previews: Floats | None  # the offsets of each row's preview, as it came
+    previews: Floats | None  # (n, components): the offsets of each row's preview, as it came
+
+    @property
+    def has_endings(self) -> bool:
+        return self.offsets.shape[1] > 1
 
     @cached_property
     def distances(self) -> Floats:
-        return np.nan_to_num(np.linalg.norm(self.offsets, axis=1), nan=np.inf, posinf=np.inf)
+        """What the nearest tenth of each row's outcomes lies within."""
+        return np.sort(self._outcome_distances, axis=1)[:, self.offsets.shape[1] // 10]
+
+    def shares_below(self, epsilon: float) -> Floats:
+        return (self._outcome_distances < epsilon).mean(axis=1)
+
+    @cached_property
+    def _outcome_distances(self) -> Floats:
+        return np.nan_to_num(np.linalg.norm(self.offsets, axis=2), nan=np.inf, posinf=np.inf)
 
 
-def gather_experience(history: Sequence[Records], target: "Target") -> Experience:
+def gather_experience(history: Sequence[Records], target: "Target", rng: np.random.Generator) -> Experience:
     """`history` has the attempts of each generation, newest first."""
-    attempts = np.concatenate(history)
+    columns = history[0].dtype.names or ()
+    outcomes = [_outcomes(attempts, target, rng) for attempts in history]
+    most = max(each.shape[1] for each in outcomes)
+    offsets = np.concatenate([np.repeat(each, most // each.shape[1], axis=1) for each in outcomes])
     age = np.repeat(np.arange(len(history)), list(map(len, history)))
-    quantiles, is_full = attempts["quantiles"], attempts["finished"] == 1
-    log_weights = -attempts["log_proposal"] - np.log(attempts["screen_chance"])
-    offsets = target.offsets(attempts["statistics"])
-    if "preview" not in (attempts.dtype.names or ()):
-        return Experience(quantiles, offsets, log_weights, age, is_full, None)
+    quantiles, finished = (np.concatenate([each[name] for each in history]) for name in ("quantiles", "finished"))
+    started = np.concatenate([log_weights(attempts, after_gate=False) for attempts in history])
+    is_full = finished == 1
+    if "preview" not in columns:
+        return Experience(quantiles, offsets, started, age, is_full, None)
 
-    previews = target.offsets(attempts["preview"])
+    previews = np.concatenate([target.offsets(attempts["preview"]) for attempts in history])
     if not is_full[age == 0].any():  # the run is still at its previews
-        return Experience(quantiles, previews, log_weights, age, np.zeros_like(is_full), previews)
-    # A pilot's pairs lie all over the prior, so they serve only until there are later ones.
+        offsets[is_full] = previews[is_full, None]
+        return Experience(quantiles, offsets, started, age, np.zeros_like(is_full), previews)
+    # The first generation's pairs lie all over the prior, so they serve only until there are later ones.
     recent = is_full & ((age < age.max()) | (len(history) == 1))
-    corrected = _corrected(quantiles, previews, offsets, np.flatnonzero(recent)[:MAX_PAIRS])
+    corrected = _corrected(quantiles, previews, offsets.mean(axis=1), np.flatnonzero(recent)[:MAX_PAIRS])
     if corrected is not None:
-        return Experience(
-            quantiles, np.where(is_full[:, None], offsets, corrected), log_weights, age, is_full, previews
-        )
-    log_weights = log_weights - np.log(attempts["gate_chance"])
-    return Experience(*(column[is_full] for column in (quantiles, offsets, log_weights, age, is_full, previews)))
+        offsets[~is_full] += (corrected - previews)[~is_full, None]
+        return Experience(quantiles, offsets, started, age, is_full, previews)
+    gated = np.concatenate([log_weights(attempts) for attempts in history])
+    return Experience(*(column[is_full] for column in (quantiles, offsets, gated, age, is_full, previews)))
+
+
+def _outcomes(attempts: Records, target: "Target", rng: np.random.Generator) -> Floats:
+    """The offsets at the last stage that each attempt reached, (n, outcomes, components)."""
+    columns, statistics = attempts.dtype.names or (), attempts["statistics"]
+    if "endings" in columns:
+        return target.combined_offsets(attempts["endings"], draw_combinations(attempts["endings"], OUTCOMES, rng))
+    if "preview" in columns:
+        statistics = np.where(attempts["finished"][:, None, None] == 1, statistics, attempts["preview"])
+    return target.offsets(statistics)[:, None]
 
 
 def _corrected(quantiles: Floats, previews: Floats, offsets: Floats, pairs: Integers) -> Floats | None:

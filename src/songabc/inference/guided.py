@@ -1,6 +1,7 @@
 """The guided sampler's plan, learned from every simulation so far, rejected ones included."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,39 +9,50 @@ from songabc.arrays import Floats, Records
 from songabc.inference.envelope import fit_envelope
 from songabc.inference.experience import Experience, gather_experience
 from songabc.inference.plan import Plan, Target
-from songabc.inference.screening import fit_gate, fit_screen
+from songabc.inference.rounds import Order
+from songabc.inference.screening import Effort, fit_gate, fit_screen, log_usual_weight
 from songabc.inference.weights import effective_sample_size, normalise
 
 MIN_PARENTS = 150
 MAX_PARENTS = 3000
 MIN_HITS = 60  # the fewest acceptances from which to learn a chance of acceptance
 MIN_PAIRS = 100
+EVENNESS = 0.8  # more gives more even weights, for more simulations
 
 
 @np.errstate(invalid="ignore", over="ignore")  # failed simulations are rows like any other
 def guided_plan(
     history: Sequence[Records],
     target: Target,
-    epsilon: float,
-    previews: bool,
+    order: Order,
     cost: Callable[[Floats], Floats],
     rng: np.random.Generator,
 ) -> Plan:
-    """`history` has the attempts of each generation, newest first. With `previews`, plan to run only those.
+    """`history` has the attempts of each generation, newest first.
 
     `cost` gives the relative cost of simulating at each row of quantiles.
     """
-    seen = gather_experience(history, target)
+    seen, epsilon = gather_experience(history, target, rng), order.epsilon
     proposal = fit_envelope(*_parents(seen, epsilon), rng)
     aim = _widened(seen.distances, epsilon, MIN_HITS)
-    # A model that offers previews is costly enough to repay thorough learning.
-    thorough = seen.previews is not None and seen.quantiles.shape[1] > 4
-    screen, log_acceptance = fit_screen(seen, proposal, cost, aim, rng, thorough)
-    if previews or seen.previews is None or np.count_nonzero(seen.is_full) < MIN_PAIRS:
-        return Plan(proposal, target, screen)
-    full = seen.is_full
+    screen, log_acceptance = fit_screen(seen, proposal, cost, aim, rng, _effort(seen, order))
+    plan, full = Plan(proposal, target, screen), seen.is_full
+    if seen.has_endings and not order.scouting:
+        # The screen's forecast is for a threshold that may be wider.
+        shortfall = np.log((seen.shares_below(epsilon).sum() + 0.1) / (seen.shares_below(aim).sum() + 0.1))
+        plan = replace(plan, log_usual_weight=log_usual_weight(screen, proposal, rng) + shortfall + np.log(EVENNESS))
+    if order.previews or seen.previews is None or np.count_nonzero(full) < MIN_PAIRS // (1 + seen.has_endings):
+        return plan
     aim = _widened(seen.distances[full], aim, MIN_HITS)
-    return Plan(proposal, target, screen, fit_gate(log_acceptance[full], seen.previews[full], seen.offsets[full], aim))
+    pairs = seen.previews[full], seen.offsets[full], seen.shares_below(aim)[full]
+    return replace(plan, gate=fit_gate(log_acceptance[full], *pairs, aim))
+
+
+def _effort(seen: Experience, order: Order) -> Effort:
+    """A model that offers previews is costly enough to repay thorough learning. Scouts need only a rough guide."""
+    if seen.previews is not None and seen.quantiles.shape[1] > 4:
+        return Effort(rows=6000, units=64, iterations=300)
+    return Effort(1500, 32, 60) if order.scouting else Effort(3000, 32, 80)
 
 
 def _widened(distances: Floats, epsilon: float, hits: int) -> float:
@@ -53,10 +65,11 @@ def _widened(distances: Floats, epsilon: float, hits: int) -> float:
 
 def _parents(seen: Experience, epsilon: float) -> tuple[Floats, Floats]:
     """A weighted sample of the posterior, pooled over generations in proportion to their effective sizes."""
-    rows = np.flatnonzero(seen.distances < _widened(seen.distances, epsilon, MIN_PARENTS))[:MAX_PARENTS]
+    shares = seen.shares_below(_widened(seen.distances, epsilon, MIN_PARENTS))
+    rows = np.flatnonzero(shares)[:MAX_PARENTS]
     weights = np.empty(len(rows))
     for age in np.unique(seen.age[rows]):
         own = seen.age[rows] == age
-        weights[own] = normalise(seen.log_weights[rows[own]])
+        weights[own] = normalise(seen.log_weights[rows[own]] + np.log(shares[rows[own]]))
         weights[own] *= effective_sample_size(weights[own])
     return seen.quantiles[rows], weights / weights.sum()

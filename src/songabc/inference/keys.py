@@ -14,7 +14,10 @@ class Purpose(IntEnum):
     PREDICTIVE = 5
     VALIDATION = 6
     SIGNATURE = 7
+    ENDING = 8
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, generation, slot, attempt)))
+    """That of SeedSequence(seed, spawn_key=(purpose, generation, slot, attempt)), which is slow to pack its words."""
+    words = np.array([seed & 0xFFFFFFFF, seed >> 32, 0, 0, purpose, generation, slot, attempt], np.uint32)
+    return np.random.Generator(np.random.PCG64(words))

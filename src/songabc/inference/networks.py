@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from songabc.arrays import Flags, Floats
+from songabc.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,17 @@ class Logistic:
         return -np.logaddexp(0, -(features @ self.slopes + self.intercept))
 
 
-def fit_logistic(features: Floats, happened: Flags) -> Logistic:
+def fit_logistic(features: Floats, outcomes: Floats) -> Logistic:
+    """Outcomes lie from 0 to 1. One in between counts partly as each."""
     from sklearn.linear_model import LogisticRegression
 
-    if happened.all() or not happened.any():
+    if (outcomes == 1).all() or not outcomes.any():
         return Logistic(np.zeros(features.shape[1]), 0.0)
     centre, scale = features.mean(axis=0), features.std(axis=0) + 1e-9
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        fitted = LogisticRegression(C=30).fit((features - centre) / scale, happened)
+        shares = np.column_stack([1 - outcomes, outcomes])
+        rows, happened = np.nonzero(shares)
+        fitted = LogisticRegression(C=30).fit(((features - centre) / scale)[rows], happened, shares[rows, happened])
     slopes = fitted.coef_[0] / scale
     return Logistic(slopes, float(fitted.intercept_[0] - slopes @ centre))

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from songabc.arrays import Floats, Records
+from songabc.arrays import Floats, Integers
+from songabc.inference.endings import COMBINATIONS, choose, combined_offsets, draw_combinations
 from songabc.inference.projection import Projection
 from songabc.inference.proposals import Proposal, inside_prior
 from songabc.inference.screening import Gate, Screen
 
 MAX_CANDIDATES = 4096
+MAX_LOG_FAVOUR = 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Target:
 
     def distances(self, statistics: Floats) -> Floats:
         return self.projection.distances(statistics, self.observed)
+
+    def combined_offsets(self, endings: Floats, combinations: Integers) -> Floats:
+        return combined_offsets(self.projection, self.observed, endings, combinations)
 
 
 class Proposed(NamedTuple):
@@ -45,10 +50,11 @@ class Plan:
     target: Target | None  # None in the pilot, which comes before the projection
     screen: Screen | None = None
     gate: Gate | None = None
+    log_usual_weight: float | None = None  # which the choice among endings aims at; None to choose blindly
 
     def distance(self, statistics: Floats) -> float:
         """Infinite if a statistic is not finite; otherwise NaN in the pilot."""
-        if not np.isfinite(statistics).all():
+        if np.count_nonzero(np.isfinite(statistics)) < statistics.size:
             return np.inf
         if self.target is None:
             return np.nan
@@ -56,6 +62,20 @@ class Plan:
 
     def gate_chance(self, log_acceptance: float, preview: Floats) -> float:
         return self.gate.chance(log_acceptance, self.target.offsets(preview)) if self.gate and self.target else 1.0
+
+    def choose_ending(
+        self, endings: Floats, epsilon: float, log_weight: float, rng: np.random.Generator
+    ) -> tuple[Integers, float]:
+        """An ending for each population, and the factor by which that choice changes the weight."""
+        combinations = draw_combinations(endings, COMBINATIONS, rng)
+        if self.target is None or self.log_usual_weight is None:
+            return combinations[0], 1.0
+        with np.errstate(invalid="ignore", over="ignore"):
+            distances = np.linalg.norm(self.target.combined_offsets(endings, combinations), axis=1)
+        # At least 1, so that a poor forecast of the usual weight cannot make this worse than a blind choice.
+        favour = math.exp(min(max(log_weight - self.log_usual_weight, 0), MAX_LOG_FAVOUR))
+        row, factor = choose(distances, epsilon, favour, rng)
+        return combinations[row], factor
 
     def propose(self, count: int, rng: np.random.Generator) -> Proposed:
         """Every candidate is drawn afresh, so dropping some scales the density by a constant and by its chance."""
@@ -76,8 +96,3 @@ class Plan:
         chance = self.screen.chance(quantiles, log_acceptance, log_proposal)
         passed = rng.random(len(chance)) < chance
         return Proposed(quantiles[passed], log_proposal[passed], chance[passed], log_acceptance[passed])
-
-
-def log_weights(attempts: Records) -> Floats:
-    """prior / (proposal x the chances with which the attempt was allowed to go on)."""
-    return -attempts["log_proposal"] - np.log(attempts["screen_chance"] * attempts["gate_chance"])

@@ -26,7 +26,7 @@ class Projection:
         """Projected differences, summed over populations: (..., populations, statistics) to (..., components)."""
         if self.network:
             return (self.network(statistics) - self.network(observed)).sum(axis=-2)
-        return ((statistics - observed).sum(axis=-2) / self.sd) @ self.loadings
+        return (np.add.reduce(statistics - observed, -2) / self.sd) @ self.loadings
 
     def distances(self, statistics: Floats, observed: Floats) -> Floats:
         """Infinite where a statistic is not finite, so that such a simulation is never accepted."""

@@ -55,6 +55,7 @@ class Tally:
     simulations: int  # speculative ones too
     distances: Floats  # of the particles; when scouting, of every finite attempt
     weights: Floats
+    counts: Floats | None = None  # what each distance counts for, where accepted endings were favoured
 
     @property
     def particles(self) -> int:
@@ -65,13 +66,19 @@ class Tally:
         return 0 if self.order.scouting or self.order.nearest else self.order.slots - self.particles
 
     def acceptance_below(self, epsilon: float) -> float:
-        return float(np.count_nonzero(self.distances < epsilon) / self.attempts)
+        """For a blind choice among endings. With a deliberate one, slots fill faster than this."""
+        return float(self._counts[self.distances < epsilon].sum() / self.attempts)
 
     def threshold_for(self, acceptance: float) -> float:
         """The threshold that this share of the attempts would have passed, as far as `distances` tell."""
-        distances = np.sort(self.distances)
-        rank = int(acceptance * self.attempts)
+        nearest_first = np.argsort(self.distances)
+        distances = self.distances[nearest_first]
+        rank = np.searchsorted(np.cumsum(self._counts[nearest_first]), acceptance * self.attempts, side="right")
         return above_the_smallest(float(distances[rank]), distances) if rank < len(distances) else self._widest
+
+    @property
+    def _counts(self) -> Floats:
+        return np.ones(len(self.distances)) if self.counts is None else self.counts
 
     @property
     def _widest(self) -> float:

@@ -65,7 +65,7 @@ def _next_threshold(goal: Goal, done: Sequence[Tally], remaining: float) -> floa
         return max(above_the_smallest(median, latest.distances), goal.final_epsilon)
     wanted = LEAP_ACCEPTANCE if goal.epsilon else goal.min_acceptance
     acceptance = max(wanted, FILL * goal.particles / max(remaining, 1))
-    if not latest.order.scouting and acceptance * WORTHWHILE_LEAP > latest.particles / latest.attempts:
+    if not latest.order.scouting and acceptance * WORTHWHILE_LEAP > latest.acceptance_below(latest.order.epsilon):
         return goal.final_epsilon or latest.order.epsilon  # no step short of the target is worth a generation
     return max(latest.threshold_for(acceptance), goal.final_epsilon)
 
@@ -104,7 +104,7 @@ def _hopeless(goal: Goal) -> float:
 
 def _another_round(goal: Goal, tally: Tally, done: Sequence[Tally], remaining: float) -> Order | Finish:
     order = tally.order
-    acceptance = tally.acceptance_below(order.epsilon)
+    acceptance = tally.particles / tally.attempts
     allowed = _attempts_allowed(goal, acceptance, tally.empty_slots, remaining)
     if acceptance < _hopeless(goal) and tally.attempts * _hopeless(goal) >= 0.99 * EXPECTED_HITS_IN_PROBE:
         reason = f"threshold {order.epsilon:.4g} accepted under min_acceptance ({goal.min_acceptance:g})"

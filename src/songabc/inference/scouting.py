@@ -16,10 +16,12 @@ MAX_SCOUTS_PER_STAGE = 12
 BUDGET_SHARE = 0.4
 FULL_AFTER_PREVIEWS = 0.2  # the size of full scouts, beside preview scouts
 MIN_SCOUTS = 50
+MANY_ENDINGS = 8
 
 
-def scout_size(particles: int, max_simulations: int | None) -> int:
-    size = max(min(4 * particles, 1000), particles // 10, 200)
+def scout_size(particles: int, max_simulations: int | None, endings: int) -> int:
+    """A simulation with many endings teaches as much as several without."""
+    size = max(min(4 * particles, 400 if endings >= MANY_ENDINGS else 1000), particles // 10, 200)
     return min(size, max(max_simulations // 20, MIN_SCOUTS)) if max_simulations else size
 
 

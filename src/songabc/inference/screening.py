@@ -2,10 +2,14 @@
 
 An attempt that goes on with chance s is weighted by 1 / s (Prangle 2016, lazy ABC). The sample is therefore
 correct however poor the learning is, and a floor under s bounds the weights.
+
+The best s follows the root mean square of the share of an attempt's endings that is accepted. So "acceptance" here
+is that share's mean square, which for a single ending is the chance of acceptance itself.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +29,14 @@ TAPER = 1.5
 MAX_COST_SPREAD = 0.8  # in log cost; heeding more would starve a costly tail of the posterior
 CANDIDATES = 8000
 DAMPING = 4  # of the inputs that seem not to matter, so that the networks fit less noise through them
-MAX_NETWORK_ROWS = 6000
+
+
+class Effort(NamedTuple):
+    """What to spend on the networks."""
+
+    rows: int  # the newest
+    units: int
+    iterations: int
 
 
 @dataclass(frozen=True)
@@ -62,31 +73,32 @@ def fit_screen(
     cost: Callable[[Floats], Floats],
     epsilon: float,
     rng: np.random.Generator,
-    thorough: bool,
+    effort: Effort,
 ) -> tuple[Screen, Floats]:
     """The screen, and for each row of `seen` its log chance of acceptance as judged without that row."""
     candidates = proposal.draw(CANDIDATES, rng)
     inputs = seen.quantiles
-    targets = squash(seen.offsets, epsilon)
+    outcomes = squash(seen.offsets, epsilon)
+    targets = outcomes.mean(axis=1)
     centre = np.median(candidates, axis=0)
     spread = np.subtract(*np.quantile(candidates, [0.8, 0.2], axis=0)) / 1.5 + 1e-15
     scale = np.where(proposal.moved, 1, DAMPING) * spread
     fold = np.arange(len(inputs)) % FOLDS
-    fitted = np.arange(len(inputs)) < (MAX_NETWORK_ROWS if thorough else MAX_NETWORK_ROWS // 2)
-    effort = {"units": 64, "max_iter": 300} if thorough else {"units": 32, "max_iter": 80}
+    fitted = np.arange(len(inputs)) < effort.rows
+    options: dict[str, Any] = {"units": effort.units, "solver": "lbfgs", "alpha": 1, "max_iter": effort.iterations}
     networks, predicted = [], np.empty_like(targets)
     for held_out in (fold == number for number in range(FOLDS)):
         rows = fitted & ~held_out
-        networks.append(fit_network(inputs[rows], targets[rows], centre, scale, rng, solver="lbfgs", alpha=1, **effort))
+        networks.append(fit_network(inputs[rows], targets[rows], centre, scale, rng, **options))
         predicted[held_out] = networks[-1](inputs[held_out])
 
-    log_errors = np.log(np.square(targets - predicted)[:, :-1].sum(axis=1) + 1e-3)
-    options = {"solver": "lbfgs", "alpha": 10, "max_iter": 100 if thorough else 40}
-    noise = fit_network(inputs[fitted], log_errors[fitted], centre, scale, rng, units=16, **options)
+    log_errors = np.log(np.square(outcomes - predicted[:, None])[..., :-1].sum(axis=2).mean(axis=1) + 1e-3)
+    options |= {"units": 16, "alpha": 10, "max_iter": min(effort.iterations // 2, 100)}
+    noise = fit_network(inputs[fitted], log_errors[fitted], centre, scale, rng, **options)
 
     features = _screen_features(predicted, noise(inputs)[:, 0], proposal.log_density(seen.quantiles))
     accepted = seen.distances < epsilon
-    acceptance = fit_logistic(features, accepted)
+    acceptance = fit_logistic(features, np.square(seen.shares_below(epsilon)))
     forecasts = acceptance.log_chance(features)
     near = np.argsort(seen.distances)[: max(NEAR_ROWS, np.count_nonzero(accepted))]
     log_doubt = float(np.quantile(forecasts[near], 0.01))
@@ -109,6 +121,15 @@ def _scaled(screen: Screen, candidates: Floats, log_proposal: Floats) -> Screen:
     log_scale = min(log_scale, float(np.quantile(wanted, 1 - MIN_MEAN_CHANCE)))
     mean_chance = float(np.exp(np.minimum(wanted - log_scale, 0)).mean())
     return replace(screen, log_scale=log_scale, floor=FLOOR_SHARE * mean_chance)
+
+
+def log_usual_weight(screen: Screen, proposal: MixtureProposal, rng: np.random.Generator) -> float:
+    """Of a simulated attempt, counting the share of its endings that is forecast to be accepted."""
+    candidates = proposal.draw(CANDIDATES, rng)
+    log_proposal = proposal.log_density(candidates)
+    log_acceptance = screen.log_acceptance(candidates, log_proposal)
+    chance = screen.chance(candidates, log_acceptance, log_proposal)
+    return float(weighted_quantile(log_acceptance / 2 - log_proposal - np.log(chance), chance / chance.sum(), 0.5))
 
 
 def squash(offsets: Floats, epsilon: float) -> Floats:
@@ -151,11 +172,11 @@ class Gate:
         return _features(expected, log_acceptance)
 
 
-def fit_gate(log_acceptance: Floats, previews: Floats, finals: Floats, epsilon: float) -> Gate:
+def fit_gate(log_acceptance: Floats, previews: Floats, finals: Floats, shares: Floats, epsilon: float) -> Gate:
     """From the offsets of attempts that had both stages. Nothing is assumed about how the two are related."""
     inputs = np.column_stack([squash(previews, epsilon), np.ones(len(previews))])
-    relation = np.linalg.lstsq(inputs, squash(finals, epsilon), rcond=1e-6)[0]
-    accepted = np.linalg.norm(finals, axis=1) < epsilon
+    relation = np.linalg.lstsq(inputs, squash(finals, epsilon).mean(axis=1), rcond=1e-6)[0]
+    accepted = np.square(shares)
     before = fit_logistic(log_acceptance[:, None], accepted)
     gate = Gate(epsilon, relation, before, before)
     return replace(gate, after=fit_logistic(gate.features(log_acceptance, previews), accepted))

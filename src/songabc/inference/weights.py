@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from songabc.arrays import Floats, Integers
+from songabc.arrays import Floats, Integers, Records
 
 
 def normalise(log_weights: Floats) -> Floats:
@@ -40,3 +40,14 @@ def log_sum_exp(terms: Floats) -> Floats:
     """Over the last axis. SciPy's costs more to call than a cheap simulation does."""
     largest = terms.max(axis=-1, keepdims=True)
     return np.log(np.exp(terms - largest).sum(axis=-1)) + largest[..., 0]
+
+
+def log_weights(attempts: Records, *, after_gate: bool = True) -> Floats:
+    """prior / (proposal x the chances with which the attempt was allowed to go on), whichever its ending."""
+    chance = attempts["screen_chance"] * (attempts["gate_chance"] if after_gate else 1)
+    return -attempts["log_proposal"] - np.log(chance)
+
+
+def ending_weights(attempts: Records) -> Floats:
+    """What pays for having favoured an accepted ending."""
+    return attempts["ending_weight"] if "ending_weight" in (attempts.dtype.names or ()) else np.ones(len(attempts))

@@ -50,7 +50,7 @@ class Probe:
     """A simulation that returns something other than the statistics, as an array of this shape."""
 
     shape: tuple[int, ...]
-    simulate: Callable[[dict[str, float], np.random.Generator], ArrayLike]
+    simulate: Callable[..., ArrayLike]  # from the parameters and a generator
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class Model(ABC):
     parameters: Sequence[Parameter] | None = None  # None: whichever the config gives priors for
     default_projection: str = "auto"
     has_preview: bool = False  # set it if you define `preview` or `simulate_in_stages`
+    endings: int = 1  # set it if you define `simulate_endings`
     reads_design: bool = False  # set it if you read `inputs.design`
     description: str = ""  # completes "We fitted ..." in the report's methods
     version: str = ""  # change it when the same key would give another simulation
@@ -97,6 +98,14 @@ class Model(ABC):
         yield self.preview(parameters.copy(), rng.spawn(1)[0])
         yield self.simulate(parameters, rng)
 
+    def simulate_endings(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[ArrayLike]:
+        """Yield (endings, populations, statistics): first for the preview, if there is one, and then in full.
+
+        Endings may share most of their history, but any choice of one for each population must be distributed as
+        `simulate` is. So the populations must be independent, given the parameters.
+        """
+        raise NotImplementedError
+
     def cost(self, parameters: dict[str, float]) -> float:
         """Roughly how long a simulation takes, in any unit. Costly ones are then made less often, and weigh more."""
         return 1.0
@@ -110,7 +119,10 @@ class Model(ABC):
         raise SongabcError("This model simulates statistics only. Add --stats.")
 
     def replay_probe(self) -> Probe | None:
-        """What the report should measure on some of the particles. It gets the `rng` that `simulate` had."""
+        """What the report should measure on some of the particles. It gets the `rng` that `simulate` had.
+
+        For a particle chosen among endings, it also gets the ending of each population, as a third argument.
+        """
         return None
 
     def report_sections(self, results: "Results", replays: Floats | None) -> Iterable["Section"]:

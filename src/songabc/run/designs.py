@@ -44,7 +44,9 @@ def _replays(study: Study) -> Series | None:
     draws = particles.records[_draws(study, particles)]
     chosen = draws[: study.config.analyses.get("replays", usual)]
     keys = _keys(Purpose.SIMULATION, chosen["slot"], generation, chosen["attempt"])
-    return Series("replays", digest(study.identity, generation, draws["parameters"]), probe, chosen["parameters"], keys)
+    endings = chosen["chosen_ending"] if "chosen_ending" in (chosen.dtype.names or ()) else None
+    source = digest(study.identity, generation, draws["parameters"])
+    return Series("replays", source, probe, chosen["parameters"], keys, endings=endings)
 
 
 def _predictive(study: Study) -> Series | None:

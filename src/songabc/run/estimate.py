@@ -27,7 +27,8 @@ RANKS_PER_BATCH = 16
 def time_simulations(study: Study, previews: bool, seconds: float) -> float:
     """Mean wall seconds of a simulation from the prior."""
     order = Order(PILOT, np.inf, MAX_TIMED, attempt_limit=1, scouting=True, previews=previews)
-    attempts = Attempts(study, Round(study.header, order, Plan(PriorProposal(len(study.free_parameters)), None), 0))
+    from_prior = Plan(PriorProposal(len(study.free_parameters)), None)
+    attempts = Attempts(study, Round(study.header_for(order), order, from_prior, 0))
     times: list[float] = []
     finite, deadline = False, time.monotonic() + seconds
     while len(times) < MAX_TIMED and (len(times) < 3 or time.monotonic() < deadline):

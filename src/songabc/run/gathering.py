@@ -13,14 +13,14 @@ from songabc.batches.slots import standing
 from songabc.errors import SongabcError
 from songabc.inference.adjustment import adjust
 from songabc.inference.keys import Purpose, generator
-from songabc.inference.plan import log_weights
 from songabc.inference.priors import discrete_columns, natural_values
 from songabc.inference.rounds import Finish, threshold_keeping
-from songabc.inference.weights import effective_sample_size, normalise, systematic_resample
+from songabc.inference.weights import effective_sample_size, ending_weights, log_weights, normalise, systematic_resample
 from songabc.run.state import due_next, empty_slots, is_gathered
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
 from songabc.store.generations import Particles, Summary
+from songabc.store.hdf5 import read_header
 from songabc.store.journal import Journals
 from songabc.store.layout import Layout
 from songabc.store.posterior import Posterior, write_posterior
@@ -69,7 +69,7 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
 
 def reweight(accepted: Records) -> Particles:
     accepted = accepted[np.argsort(accepted["slot"], kind="stable")]
-    return Particles(accepted, normalise(log_weights(accepted)))
+    return Particles(accepted, normalise(log_weights(accepted) + np.log(ending_weights(accepted))))
 
 
 def conclude(study: Study) -> None:
@@ -91,9 +91,10 @@ def conclude(study: Study) -> None:
     rng = generator(study.config.seed, Purpose.DRAWS)
     draws = particles.records["parameters"][systematic_resample(particles.weights, len(particles.weights), rng)]
     cpu_seconds = sum(summary.cpu_seconds for summary in summaries) + projection_seconds + cpu.unbilled_seconds()
+    header = replace(study.header, endings=read_header(layout.generation(finish.generation)).endings)
     write_posterior(
         layout.posterior,
-        Posterior(study.header, finish, particles, summaries, cpu_seconds, target.observed),
+        Posterior(header, finish, particles, summaries, cpu_seconds, target.observed),
         draws,
         target.projection,
     )

@@ -1,5 +1,6 @@
 """The steps that come before simulation: the projection, and each round's plan."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -82,8 +83,12 @@ def plan(study: Study) -> None:
     stored = plans.read_round(path) if is_intact(path) else None
     if stored and stored.order == order:
         return
-    chosen = plans.read_round(layout.generation(order.generation)).plan if order.round else _new_plan(study, order)
-    plans.write_round(path, plans.Round(study.header, order, chosen, cpu.unbilled_seconds()))
+    if order.round:
+        earlier = plans.read_round(layout.generation(order.generation))
+        header, chosen = replace(study.header, endings=earlier.header.endings), earlier.plan
+    else:
+        header, chosen = study.header_for(order), _new_plan(study, order)
+    plans.write_round(path, plans.Round(header, order, chosen, cpu.unbilled_seconds()))
 
 
 def _new_plan(study: Study, order: Order) -> Plan:
@@ -96,10 +101,10 @@ def _new_plan(study: Study, order: Order) -> Plan:
     earlier = [layout.generation(number) for number in reversed(range(order.generation))]
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
     if study.is_guided:
-        history = [generations.read_first_attempts(path, ROWS_PER_GENERATION) for path in earlier if is_intact(path)]
-        if history:
+        rows = ROWS_PER_GENERATION // min(study.model.endings, 5)
+        if history := [generations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
             with _one_thread():
-                return guided_plan(history, target, order.epsilon, order.previews, partial(_costs, study), rng)
+                return guided_plan(history, target, order, partial(_costs, study), rng)
     elif parents := next((path for path in earlier[:-1] if generations.read_tally(path).empty_slots == 0), None):
         particles = generations.read_particles(parents)
         with threadpool_limits(1):

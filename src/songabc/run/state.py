@@ -5,6 +5,7 @@ The files are the only state: a missing or damaged one is simply due again.
 
 from dataclasses import dataclass, replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT, Finish, Order, Tally
 from songabc.inference.schedule import next_order
 from songabc.store import generations, plans
-from songabc.store.atomic import is_intact
+from songabc.store.atomic import is_intact, until_changed
 from songabc.store.hdf5 import read_header
 from songabc.store.journal import Journals
 from songabc.store.layout import Layout
@@ -41,15 +42,14 @@ def due_next(study: Study) -> Order | ProjectionDue | Finish:
         if not is_intact(layout.generation(generation)):
             break
         tallies.append(generations.read_tally(layout.generation(generation)))
-    return next_order(study.goal, _pilot_tally(layout), tallies)
+    pilot = layout.generation(PILOT)
+    return next_order(study.goal, _pilot_tally(pilot, layout.projection) if is_intact(pilot) else None, tallies)
 
 
-def _pilot_tally(layout: Layout) -> Tally | None:
+@until_changed
+def _pilot_tally(path: Path, projection: Path) -> Tally:
     """The pilot as a generation that accepted everything finite."""
-    path = layout.generation(PILOT)
-    if not is_intact(path):
-        return None
-    target, _ = plans.read_projection(layout.projection)
+    target, _ = plans.read_projection(projection)
     tally = generations.read_tally(path)
     stage = "preview" if tally.order.previews else "statistics"
     distances = np.concatenate([target.distances(chunk[stage]) for chunk in generations.read_attempts(path, [stage])])

@@ -3,15 +3,18 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache, wraps
 from pathlib import Path
+from typing import TypeVar
 
 from songabc.errors import SongabcError
 
 SEAL_BYTES = hashlib.sha256().digest_size
 TEMPORARY_FILES = ".*.songabc-tmp"
+
+Found = TypeVar("Found")
 
 
 @contextmanager
@@ -26,6 +29,18 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def until_changed(read: Callable[..., Found]) -> Callable[..., Found]:
+    """Remember what `read` found in its files, since a run looks at every generation before each step."""
+    remembered = lru_cache(maxsize=256)(lambda paths, _versions: read(*paths))
+
+    @wraps(read)
+    def reading(*paths: Path) -> Found:
+        statuses = (path.stat() for path in paths)
+        return remembered(paths, tuple((status.st_size, status.st_ino, status.st_ctime_ns) for status in statuses))
+
+    return reading
 
 
 def sha256(path: Path) -> str:
@@ -52,14 +67,14 @@ def seal_of(path: Path) -> bytes:
 def is_intact(path: Path) -> bool:
     """Whether a sealed file exists and is as it was written."""
     try:
-        status = path.stat()
-        return _matches_seal(path, status.st_size, status.st_ino, status.st_ctime_ns)
+        return _matches_seal(path)
     except FileNotFoundError:
         return False
 
 
-@cache
-def _matches_seal(path: Path, size: int, *_version: int) -> bool:
+@until_changed
+def _matches_seal(path: Path) -> bool:
+    size = path.stat().st_size
     with path.open("rb") as file:
         file.seek(max(size - SEAL_BYTES, 0))
         return file.read() == _digest(path, size - SEAL_BYTES)

@@ -10,6 +10,7 @@ import numpy as np
 from songabc.arrays import Floats, Integers, Records
 from songabc.inference.rounds import Tally
 from songabc.store import hdf5
+from songabc.store.atomic import until_changed
 from songabc.store.hdf5 import Header
 from songabc.store.plans import Round, read_object, write_object
 from songabc.store.records import chunk_slices, read_records, record_type, write_records
@@ -60,14 +61,16 @@ def read_summary(path: Path) -> Summary:
         return Summary(**{field.name: file.attrs[field.name].item() for field in fields(Summary)})
 
 
+@until_changed
 def read_tally(path: Path) -> Tally:
     with hdf5.read(path, "generation") as file:
         order = read_object(file, "order")
         distances, weights = file["particles/distance"][:], file["particles/weight"][:]
+        counts = file["particles/ending_weight"][:] if "ending_weight" in file["particles"] else None
         if order.scouting:
             distances = file["attempts/distance"][:]
-            distances = distances[np.isfinite(distances)]
-        return Tally(order, int(file.attrs["attempts"]), int(file.attrs["simulations"]), distances, weights)
+            distances, counts = distances[np.isfinite(distances)], None
+        return Tally(order, int(file.attrs["attempts"]), int(file.attrs["simulations"]), distances, weights, counts)
 
 
 def read_particles(path: Path) -> Particles:

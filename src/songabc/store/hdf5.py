@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from songabc.errors import SongabcError
 from songabc.inference.priors import Prior, parse_prior
 from songabc.store.atomic import is_intact, replacing, seal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OLDEST_READABLE_VERSION = 1
 PACKAGES = ("songabc", "numpy", "scipy", "numba", "scikit-learn", "h5py", "mpi4py", "snakemake")
 
@@ -40,6 +41,7 @@ class Header:
     statistics: list[str]
     priors_used: list[str]  # in words
     has_previews: bool
+    endings: int = 1  # of each simulation in this file; absent from version 1
 
     @property
     def populations(self) -> list[str]:
@@ -50,13 +52,14 @@ class Header:
         return {column: parse_prior(prior, column) for column, prior in self.identity["priors"].items()}
 
     @property
-    def coordinates(self) -> dict[str, list[str]]:
+    def coordinates(self) -> dict[str, list[Any]]:
         priors = self.identity["priors"]  # as written, since parsing may import SciPy
         return {
             "parameter": list(priors),
             "free_parameter": [column for column, prior in priors.items() if isinstance(prior, dict)],
             "population": self.populations,
             "statistic": self.statistics,
+            "ending": list(range(self.endings)),
         }
 
 
@@ -102,7 +105,8 @@ def _open(path: Path) -> h5py.File:
 
 
 def header_of(file: h5py.File) -> Header:
-    return Header(**{field.name: json.loads(file.attrs[field.name]) for field in fields(Header)})
+    names = (field.name for field in fields(Header) if field.name in file.attrs)
+    return Header(**{name: json.loads(file.attrs[name]) for name in names})
 
 
 def read_header(path: Path) -> Header:
@@ -122,5 +126,6 @@ def name_axes(dataset: h5py.Dataset, axes: Sequence[str], coordinates: Mapping[s
         dimension.attach_scale(group[axis])
 
 
+@cache
 def _software() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: metadata.version(name) for name in PACKAGES}}

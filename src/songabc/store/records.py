@@ -8,8 +8,8 @@ import numpy as np
 from songabc.arrays import Records
 from songabc.store.hdf5 import Header, name_axes
 
-# name: (type, axes)
-COLUMNS = {
+Columns = dict[str, tuple[str, tuple[str, ...]]]  # name: (type, axes)
+COLUMNS: Columns = {
     "slot": ("<i8", ()),
     "attempt": ("<i8", ()),
     "parameters": ("<f8", ("parameter",)),
@@ -21,15 +21,23 @@ COLUMNS = {
     "gate_chance": ("<f8", ()),
     "finished": ("<i1", ()),
     "timed_out": ("<i1", ()),
-    "preview": ("<f8", ("population", "statistic")),  # only in a run that uses previews
+}
+PREVIEW_COLUMNS: Columns = {"preview": ("<f8", ("population", "statistic"))}
+ENDING_COLUMNS: Columns = {
+    "endings": ("<f8", ("ending", "population", "statistic")),
+    "chosen_ending": ("<i8", ("population",)),
+    "ending_weight": ("<f8", ()),
 }
 CHUNK_BYTES = 1 << 25
 
 
+def _columns(header: Header) -> Columns:
+    return COLUMNS | (PREVIEW_COLUMNS if header.has_previews else {}) | (ENDING_COLUMNS if header.endings > 1 else {})
+
+
 def record_type(header: Header) -> np.dtype[np.void]:
     lengths = {axis: len(labels) for axis, labels in header.coordinates.items()}
-    columns = (name for name in COLUMNS if name != "preview" or header.has_previews)
-    return np.dtype([(name, COLUMNS[name][0], tuple(lengths[axis] for axis in COLUMNS[name][1])) for name in columns])
+    return np.dtype([(name, kind, tuple(map(lengths.get, axes))) for name, (kind, axes) in _columns(header).items()])
 
 
 def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
@@ -40,8 +48,7 @@ def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
 
 def write_records(group: h5py.Group, axis: str, header: Header, count: int, chunks: Iterable[Records]) -> None:
     dtype, coordinates = record_type(header), header.coordinates
-    for name in dtype.names or ():
-        kind, axes = COLUMNS[name]
+    for name, (kind, axes) in _columns(header).items():
         name_axes(group.create_dataset(name, (count, *dtype[name].shape), kind), (axis, *axes), coordinates)
     start = 0
     for chunk in chunks:

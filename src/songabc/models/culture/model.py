@@ -3,7 +3,7 @@
 The compiled parts are imported where they are used, so that checking a config does not load numba.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 # Long enough for the founders' repertoires to be forgotten, unless mutation is rare.
 MIN_PREVIEW_YEARS = 400
+ENDINGS = 12  # for each population
+ENDINGS_IN_ALL = 48  # fewer populations make fewer combinations, so each gets more
+YEARS_PER_ENDING = 40  # at least, so that the endings' statistics cost little beside the years
 
 
 class SongModel(Model):
@@ -45,7 +48,7 @@ class SongModel(Model):
             check = checks.whole_number if isinstance(default, int) else checks.number_within
             self.settings[name] = check(value, name, *LIMITS[name])
         self._years = int(self.settings["years"])
-        self._preview_years = max(MIN_PREVIEW_YEARS, self._years // 12)
+        self._preview_years = max(MIN_PREVIEW_YEARS, self._years // 8)
         self.has_preview = self._years >= 3 * self._preview_years
         self._table = inputs.data
         samples = read_repertoires(inputs.data)
@@ -54,6 +57,8 @@ class SongModel(Model):
         for sample in self.samples:
             _check_sample(sample)
         self.parameters = self._parameters()
+        self.endings = max(min(max(ENDINGS, ENDINGS_IN_ALL // len(self.samples)), self._years // YEARS_PER_ENDING), 1)
+        self._branching_year = self._years - self._years // (10 * self.endings)  # so endings add under a tenth
 
     def observed(self) -> Floats:
         return _statistics(sample.repertoires for sample in self.samples)
@@ -66,19 +71,35 @@ class SongModel(Model):
         for year in (self._preview_years, self._years):
             yield _statistics(_sample_at(year, population) for population in populations)
 
+    def simulate_endings(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[list[Floats]]:
+        populations = list(self.found(parameters, rng))
+        if self.has_preview:  # a guess need not be exact, so its endings are samples along the way
+            years = np.linspace(0.7 * self._preview_years, self._preview_years, self.endings).astype(int)
+            yield [_statistics(_sample_at(year, population) for population in populations) for year in years]
+        yield [
+            _statistics(self._ended(population, ending).sample() for population in populations)
+            for ending in range(self.endings)
+        ]
+
+    def _ended(self, population: "Population", ending: int) -> "Population":
+        population.advance(self._branching_year - population.year)
+        branch = population.branch(ending)
+        branch.advance(self._years - branch.year)
+        return branch
+
     def simulate_table(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[dict[str, Any]]:
         for sample, population in zip(self.samples, self.found(parameters, rng), strict=True):
             for individual, types in zip(sample.individuals, _sample_at(self._years, population), strict=True):
                 for song_type in types[types >= 0]:
                     yield {"population": sample.population, "individual": individual, "type": f"s{song_type}"}
 
-    def traditions(self, parameters: dict[str, float], rng: np.random.Generator) -> list["Traditions"]:
-        """Per population, each sampled type's singers and age. The same `rng` replays the birds of `simulate`."""
-        found = []
-        for population in self.found(parameters, rng, track_ages=True):
-            population.advance(self._years)
-            found.append(population.traditions())
-        return found
+    def traditions(
+        self, parameters: dict[str, float], rng: np.random.Generator, endings: Sequence[int] = ()
+    ) -> list["Traditions"]:
+        """Per population, each sampled type's singers and age. Without `endings`, of the birds of `simulate`."""
+        chosen = endings if len(endings) else [0] * len(self.samples)
+        pairs = zip(self.found(parameters, rng, track_ages=True), chosen, strict=True)
+        return [self._ended(population, ending).traditions() for population, ending in pairs]
 
     def cost(self, parameters: dict[str, float]) -> float:
         birds = sum(parameters[f"population_size[{population}]"] for population in self.populations)
@@ -88,8 +109,8 @@ class SongModel(Model):
         return {"published": defaults.published_projection()}
 
     def replay_probe(self) -> Probe:
-        def singers_and_ages(parameters: dict[str, float], rng: np.random.Generator) -> list[Floats]:
-            found = self.traditions(parameters, rng)
+        def singers_and_ages(*replayed: Any) -> list[Floats]:
+            found = self.traditions(*replayed)
             return [self._by_type(each.singers for each in found), self._by_type(each.ages for each in found)]
 
         return Probe((2, *self._types_shape), singers_and_ages)

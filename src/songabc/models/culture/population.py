@@ -1,5 +1,6 @@
 """One simulated population of singing birds."""
 
+import copy
 import functools
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -58,6 +59,7 @@ class Population:
         self.year = 0
         self.birds = allocate_birds(world)
         births, lesson = Births.allocate(world), Lesson.allocate(world, self._rule.tutors)
+        self._key = key
         self._state = (seeded(key), world, self.birds, births, lesson)
         self._lineages = Lineages.allocate(world, bool(track_ages))
         _found(*self._state)
@@ -70,6 +72,19 @@ class Population:
         _check_limit("years", stop)
         _live_by(self._rule.__class__)(self._rule, *self._state, self._lineages, self.year, stop)
         self.year = stop
+
+    def branch(self, number: int) -> "Population":
+        """A copy that lives on by luck of its own. Branch 0 has the luck that this population would have had."""
+        chance, world, _, births, lesson = self._state
+        branch = copy.copy(self)
+        branch.birds = allocate_birds(world)
+        branch.birds[:] = self.birds
+        luck = seeded(self._key ^ np.array([self.year, number], np.uint64))
+        if number == 0:
+            luck[:] = chance
+        branch._state = (luck, world, branch.birds, births, lesson)
+        branch._lineages = self._lineages._replace(birds=self._lineages.birds.copy())
+        return branch
 
     def sample(self) -> NDArray[np.int32]:
         """The types of the sampled birds, (birds, largest size), padded with -1. Row i is fixed place i."""
