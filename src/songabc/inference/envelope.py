@@ -13,7 +13,6 @@ from songabc.inference.mixture import Mixture, best_size, fit_components
 from songabc.inference.probit import from_probit, to_probit
 from songabc.inference.weights import effective_sample_size, normalise, weighted_moments
 
-WIDE_SHARE = 0.08
 PRIOR_SHARE = 0.04
 
 
@@ -32,13 +31,13 @@ class MixtureProposal:
         return self.mixture.log_density(points) + (np.square(points) + np.log(2 * np.pi)).sum(axis=1) / 2
 
 
-def fit_envelope(quantiles: Floats, weights: Floats, rng: np.random.Generator) -> MixtureProposal:
+def fit_envelope(quantiles: Floats, weights: Floats, wide_share: float, rng: np.random.Generator) -> MixtureProposal:
     """From a weighted sample (n, d) of the posterior so far."""
     moved = _informed(quantiles, weights)
     points = to_probit(quantiles[:, moved])
     close = _tempered(fit_components(points, weights, best_size(points, weights, rng), rng), 1 / 2)
     wide = _tempered(fit_components(points, weights, 1, rng), 1 / 5)
-    parts = (close, 1 - WIDE_SHARE - PRIOR_SHARE), (wide, WIDE_SHARE), (_tempered(wide, 0), PRIOR_SHARE)
+    parts = (close, 1 - wide_share - PRIOR_SHARE), (wide, wide_share), (_tempered(wide, 0), PRIOR_SHARE)
     mixture = Mixture(
         np.concatenate([part.weights * share for part, share in parts]),
         np.concatenate([part.means for part, _ in parts]),

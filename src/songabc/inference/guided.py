@@ -1,41 +1,35 @@
 """The guided sampler's plan, learned from every simulation so far, rejected ones included."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 
 from songabc.arrays import Floats, Records
 from songabc.inference.envelope import fit_envelope
 from songabc.inference.experience import Experience, gather_experience
 from songabc.inference.plan import Plan, Target
 from songabc.inference.rounds import Order
-from songabc.inference.screening import Effort, fit_gate, fit_screen, log_usual_weight
+from songabc.inference.screening import Effort, Hints, fit_gate, fit_screen, log_usual_weight
 from songabc.inference.weights import effective_sample_size, normalise
 
 MIN_PARENTS = 150
 MAX_PARENTS = 3000
 MIN_HITS = 60  # the fewest acceptances from which to learn a chance of acceptance
 MIN_PAIRS = 100
+WIDE_SHARE = 0.08
+WIDE_SHARE_WITH_ENDINGS = 0.25  # whose sharper screen wastes less of it
 EVENNESS = 0.8  # more gives more even weights, for more simulations
 
 
 @np.errstate(invalid="ignore", over="ignore")  # failed simulations are rows like any other
-def guided_plan(
-    history: Sequence[Records],
-    target: Target,
-    order: Order,
-    cost: Callable[[Floats], Floats],
-    rng: np.random.Generator,
-) -> Plan:
-    """`history` has the attempts of each generation, newest first.
-
-    `cost` gives the relative cost of simulating at each row of quantiles.
-    """
+def guided_plan(history: Sequence[Records], target: Target, order: Order, hints: Hints, rng: Generator) -> Plan:
+    """`history` has the attempts of each generation, newest first."""
     seen, epsilon = gather_experience(history, target, rng), order.epsilon
-    proposal = fit_envelope(*_parents(seen, epsilon), rng)
+    proposal = fit_envelope(*_parents(seen, epsilon), WIDE_SHARE_WITH_ENDINGS if seen.has_endings else WIDE_SHARE, rng)
     aim = _widened(seen.distances, epsilon, MIN_HITS)
-    screen, log_acceptance = fit_screen(seen, proposal, cost, aim, rng, _effort(seen, order))
+    screen, log_acceptance = fit_screen(seen, proposal, hints, aim, rng, _effort(seen, order))
     plan, full = Plan(proposal, target, screen), seen.is_full
     if seen.has_endings and not order.scouting:
         # The screen's forecast is for a threshold that may be wider.

@@ -47,7 +47,8 @@ def next_scout(goal: Goal, scouts: Sequence[Tally], remaining: float, generation
 def _settled(goal: Goal, scouts: Sequence[Tally]) -> bool:
     if len(scouts) < 2:
         return False
-    before, now = scouts[-2:]
+    # Previews are cheap beside what a better guide saves, so they go on until two in a row have gained little.
+    before, now = scouts[-3:][0] if scouts[-1].order.previews else scouts[-2], scouts[-1]
     epsilon = before.threshold_for(AIMED_ACCEPTANCE)
     gain = now.acceptance_below(epsilon) / max(before.acceptance_below(epsilon), 1e-9)
     if now.acceptance_below(goal.final_epsilon) >= AMPLE_ACCEPTANCE or len(scouts) > MAX_SCOUTS_PER_STAGE:

@@ -17,6 +17,7 @@ from songabc.arrays import Floats
 from songabc.inference.envelope import MixtureProposal
 from songabc.inference.experience import Experience
 from songabc.inference.networks import Logistic, Network, fit_logistic, fit_network
+from songabc.inference.steps import Steps
 from songabc.inference.weights import normalise, weighted_quantile
 
 MIN_MEAN_CHANCE = 0.02  # so that proposing never costs much beside simulating
@@ -26,9 +27,17 @@ GATE_GENEROSITY = 1.25  # an uninformative preview then stops nothing
 FOLDS = 3
 NEAR_ROWS = 250
 TAPER = 1.5
+ENDINGS_LEEWAY = 1.5  # shares of endings tell rare from never further out
 MAX_COST_SPREAD = 0.8  # in log cost; heeding more would starve a costly tail of the posterior
 CANDIDATES = 8000
 DAMPING = 4  # of the inputs that seem not to matter, so that the networks fit less noise through them
+
+
+class Hints(NamedTuple):
+    """What the study says of its model."""
+
+    cost: Callable[[Floats], Floats]  # relative, of simulating at each row of quantiles
+    steps: Steps | None
 
 
 class Effort(NamedTuple):
@@ -50,12 +59,12 @@ class Screen:
     log_doubt: float  # hardly any near simulation had a lower forecast than this
     log_scale: float = 0.0
     floor: float = 1.0
+    steps: Steps | None = None
 
     def log_acceptance(self, quantiles: Floats, log_proposal: Floats) -> Floats:
-        predicted = sum(network(quantiles) for network in self.networks) / len(self.networks)
-        return self.acceptance.log_chance(
-            _screen_features(np.asarray(predicted), self.noise(quantiles)[:, 0], log_proposal)
-        )
+        inputs = self.steps.middles(quantiles) if self.steps else quantiles
+        predicted = np.asarray(sum(network(inputs) for network in self.networks) / len(self.networks))
+        return self.acceptance.log_chance(_screen_features(predicted, self.noise(inputs)[:, 0], log_proposal))
 
     def log_wanted(self, quantiles: Floats, log_acceptance: Floats, log_proposal: Floats) -> Floats:
         """A fit cannot tell rare from never, and the square root would spend much on never; hence the taper."""
@@ -70,14 +79,14 @@ class Screen:
 def fit_screen(
     seen: Experience,
     proposal: MixtureProposal,
-    cost: Callable[[Floats], Floats],
+    hints: Hints,
     epsilon: float,
     rng: np.random.Generator,
     effort: Effort,
 ) -> tuple[Screen, Floats]:
     """The screen, and for each row of `seen` its log chance of acceptance as judged without that row."""
     candidates = proposal.draw(CANDIDATES, rng)
-    inputs = seen.quantiles
+    inputs = hints.steps.middles(seen.quantiles) if hints.steps else seen.quantiles
     outcomes = squash(seen.offsets, epsilon)
     targets = outcomes.mean(axis=1)
     centre = np.median(candidates, axis=0)
@@ -104,7 +113,9 @@ def fit_screen(
     log_doubt = float(np.quantile(forecasts[near], 0.01))
     if (full_hits := accepted & seen.is_full).any():  # previews must not talk us out of what has really happened
         log_doubt = min(log_doubt, float(np.quantile(forecasts[full_hits], 0.01)))
-    screen = Screen(tuple(networks), noise, _cost_slopes(candidates[:500], cost), acceptance, log_doubt)
+    log_doubt -= ENDINGS_LEEWAY * seen.has_endings
+    cost_slopes = _cost_slopes(candidates[:500], hints.cost)
+    screen = Screen(tuple(networks), noise, cost_slopes, acceptance, log_doubt, steps=hints.steps)
     return _scaled(screen, candidates, proposal.log_density(candidates)), forecasts
 
 

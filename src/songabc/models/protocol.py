@@ -39,6 +39,7 @@ class Parameter:
     limit_reason: str = ""  # where the data set a limit
     prior_note: str = ""  # why the default is not the usual one
     typical: float | None = None  # what `songabc simulate` uses unless told otherwise
+    rounded: bool = False  # the model takes the nearest whole number; saying so helps the sampler to learn
 
     @property
     def column(self) -> str:

@@ -17,6 +17,8 @@ from songabc.inference.priors import natural_values
 from songabc.inference.projection import Projection, identity_projection
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
+from songabc.inference.screening import Hints
+from songabc.inference.steps import Steps, step_edges
 from songabc.run.state import due_next
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
@@ -104,12 +106,17 @@ def _new_plan(study: Study, order: Order) -> Plan:
         rows = ROWS_PER_GENERATION // min(study.model.endings, 5)
         if history := [generations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
             with _one_thread():
-                return guided_plan(history, target, order, partial(_costs, study), rng)
+                return guided_plan(history, target, order, _hints(study), rng)
     elif parents := next((path for path in earlier[:-1] if generations.read_tally(path).empty_slots == 0), None):
         particles = generations.read_particles(parents)
         with threadpool_limits(1):
             return Plan(fit_kernel(particles.records["quantiles"], particles.weights, rng), target)
     return Plan(prior, target)
+
+
+def _hints(study: Study) -> Hints:
+    edges = tuple(step_edges(study.priors[free.column], free.rounded) for free in study.free_parameters)
+    return Hints(partial(_costs, study), Steps(edges) if any(map(len, edges)) else None)
 
 
 def _costs(study: Study, quantiles: Floats) -> Floats:

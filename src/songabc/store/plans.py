@@ -18,11 +18,13 @@ from songabc.inference.projection import Projection
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import Order
 from songabc.inference.screening import Gate, Screen
+from songabc.inference.steps import Steps
 from songabc.store import hdf5
 from songabc.store.hdf5 import Header
 
 PROPOSALS = (PriorProposal, KernelProposal, MixtureProposal, Mixture)
-TYPES = {cls.__name__: cls for cls in (Order, Plan, Target, Projection, *PROPOSALS, Screen, Gate, Network, Logistic)}
+SCREENS = (Screen, Gate, Network, Logistic, Steps)
+TYPES = {cls.__name__: cls for cls in (Order, Plan, Target, Projection, *PROPOSALS, *SCREENS)}
 
 
 @dataclass(frozen=True)

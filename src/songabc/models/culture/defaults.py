@@ -25,6 +25,7 @@ PAPER = {
     "second_tutors": ("log_uniform", 1.5, 50, 3.6),
     "first_stage_weight": ("log_uniform", 0.01, 20, 1.58),
 }
+COUNTS = ("population_size", "possible_types", "tutors", "first_tutors", "second_tutors")
 SETTINGS = {"years": 5000, "mortality": 0.4}
 # The conditions of the paper's Fig. 2a: name: (the control's value, the changed value)
 SIGNATURES = {
@@ -37,7 +38,8 @@ SIGNATURES = {
 
 def paper_parameter(name: str) -> Parameter:
     kind, low, high, median = PAPER[name]
-    return Parameter(name, Prior(kind, (float(low), float(high))), limits=LIMITS[name], typical=median)
+    prior = Prior(kind, (float(low), float(high)))
+    return Parameter(name, prior, limits=LIMITS[name], typical=median, rounded=name in COUNTS)
 
 
 def at_least(name: str, minimum: int, reason: str) -> Parameter:
