@@ -1,6 +1,6 @@
 """CPU per effective sample of a finished guided fit of `conformity`, beside estimates for the paper's sampler.
 
-The fit's own simulations, most of them previews, are pooled into one importance sample of the prior. That gives the
+The fit's own simulations, previews included, are pooled into one importance sample of the prior. That gives the
 population of each of the paper's generations, the acceptance rate of its kernel, and its last effective sample.
 Simulations from those kernels are then timed over a short horizon: ours, and a peer's (see regimes.py).
 """
@@ -15,6 +15,7 @@ import regimes
 from scipy.spatial.distance import cdist
 
 import songabc
+from songabc.inference.endings import draw_combinations
 from songabc.inference.kernel import fit_kernel
 from songabc.inference.plan import Plan
 from songabc.inference.priors import natural_values
@@ -38,8 +39,8 @@ def simulated_density(plan, quantiles, rng):
     return density * chance(quantiles) / chance(plan.proposal.draw(DRAWS, rng)).mean() if plan.screen else density
 
 
-def pooled_previews(layout, rng):
-    """Quantiles, distances, and weights that sum to 1 in expectation (the balance heuristic)."""
+def pooled_simulations(layout, rng):
+    """Quantiles, the distances of each one's endings, and weights that sum to 1 in expectation (balance heuristic)."""
     attempts = [np.concatenate(list(generations.read_attempts(path))) for path in layout.generations()]
     pooled = np.concatenate(attempts)
     density = sum(
@@ -47,22 +48,24 @@ def pooled_previews(layout, rng):
         for path, made in zip(layout.generations(), attempts, strict=True)
     )
     target, _ = plans.read_projection(layout.projection)
-    return pooled["quantiles"], target.distances(pooled["preview"]), 1 / density
+    offsets = target.combined_offsets(pooled["endings"], draw_combinations(pooled["endings"], 200, rng))
+    return pooled["quantiles"], np.linalg.norm(offsets, axis=2), 1 / density
 
 
 def paper_generations(quantiles, distances, weights, rng):
     """Per threshold: the proposal, simulations per particle, and effective samples per particle."""
-    yield PriorProposal(quantiles.shape[1]), 1 / weights[distances < PAPER_THRESHOLDS[0]].sum(), 1.0
-    for previous, threshold in pairwise(PAPER_THRESHOLDS):
-        parents, hits = distances < previous, distances < threshold
-        kernel = fit_kernel(quantiles[parents], weights[parents] / weights[parents].sum(), rng)
+    masses = [weights * (distances < threshold).mean(axis=1) for threshold in PAPER_THRESHOLDS]
+    yield PriorProposal(quantiles.shape[1]), 1 / masses[0].sum(), 1.0
+    for previous, mass in pairwise(masses):
+        parents, hits = previous > 0, mass > 0
+        kernel = fit_kernel(quantiles[parents], previous[parents] / previous.sum(), rng)
         whitening = np.linalg.inv(kernel.cholesky).T
         squared = cdist(quantiles[hits][:, kernel.moved] @ whitening, kernel.parents @ whitening, "sqeuclidean")
         others = squared > 0  # a simulation cannot be its own parent
         scale = np.prod(np.diag(kernel.cholesky) * np.sqrt(2 * np.pi)) * inside_prior(kernel.draw(DRAWS, rng)).mean()
         density = (np.exp(-squared / 2) * others) @ kernel.weights / (others @ kernel.weights) / scale
-        acceptance = weights[hits] @ density
-        yield kernel, 1 / acceptance, weights[hits].sum() ** 2 / (weights[hits] / density).sum() / acceptance
+        acceptance = mass[hits] @ density
+        yield kernel, 1 / acceptance, mass.sum() ** 2 / (mass[hits] / density).sum() / acceptance
 
 
 def seconds_per_simulation(header, proposals, shares, timers, count, rng):
@@ -91,7 +94,7 @@ def main():
     print(f"guided, measured: {results.posterior.cpu_seconds:.0f} CPU s, ESS {results.ess:.0f}, {guided:.1f} s each")
 
     proposals, costs, shares = zip(
-        *paper_generations(*pooled_previews(Layout(arguments.output), rng), rng), strict=True
+        *paper_generations(*pooled_simulations(Layout(arguments.output), rng), rng), strict=True
     )
     per_sample = sum(costs) / shares[-1]
     print(f"paper, estimated: {sum(costs):.0f} simulations per particle, {per_sample:.0f} per effective sample")

@@ -4,6 +4,7 @@ from scipy import stats
 
 from songabc.inference.priors import parse_prior
 from songabc.inference.smoothing import smoothed_draws
+from songabc.inference.steps import Steps, step_edges
 from songabc.inference.weights import effective_sample_size, normalise, systematic_resample
 
 
@@ -49,3 +50,16 @@ def test_smoothing_keeps_bounds_weights_and_separate_modes():
     assert np.mean(np.abs(draws[:, 0] - 0.5) < 0.15) < 0.002
     assert draws.min() > 0
     assert stats.kstest(draws[:, 1], stats.beta(1, 20).cdf).statistic < 0.05
+
+
+@pytest.mark.parametrize(
+    ("written", "rounded", "count"),
+    [({"integer": [2, 10]}, False, 9), ({"log_uniform": [2.5, 50]}, True, 48), ({"scipy.binom": [4, 0.5]}, False, 5)],
+)
+def test_a_step_is_shown_as_one_point_with_its_own_value(written, rounded, count):
+    prior, quantiles = parse_prior(written, "x"), np.random.default_rng(1).random((5000, 2))
+    smooth = step_edges(parse_prior({"uniform": [0, 5]}, "y"), rounded=False)
+    middles = Steps((step_edges(prior, rounded), smooth)).middles(quantiles)
+    assert len(np.unique(middles[:, 0])) == count and (middles[:, 1] == quantiles[:, 1]).all()
+    before, after = (np.round(prior.value_at(each[:, 0])) for each in (quantiles, middles))
+    assert (before == after).mean() > 0.995  # the edges lie on a grid

@@ -40,6 +40,11 @@ def methods_section(study: Study, results: Results, projection: Projection) -> S
             "with importance weights that correct for both (Prangle 2016)."
         )
         references.append(PRANGLE)
+        if posterior.header.endings > 1:
+            sentences.append(
+                f"Each simulation branched into {posterior.header.endings} endings for each population. One of each "
+                "was kept, favouring those that would be accepted, and the weights correct for that too."
+            )
     else:
         sentences.append("Particles were moved by a Gaussian kernel with twice their weighted covariance.")
     simulations = sum(summary.simulations for summary in posterior.generations)

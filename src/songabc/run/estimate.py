@@ -11,6 +11,7 @@ from songabc.errors import SongabcError
 from songabc.inference.plan import Plan
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
+from songabc.inference.scouting import MANY_ENDINGS
 from songabc.run.planning import observed_statistics
 from songabc.store.plans import Round
 from songabc.study import Study
@@ -18,8 +19,8 @@ from songabc.study import Study
 TIMING_SECONDS = 15
 MAX_TIMED = 200
 # What runs of the song models and of benchmark tasks have needed. The acceptance rate is unknown beforehand.
-SIMULATIONS_PER_PARTICLE = {"guided": (5, 30), "paper": (50, 300)}
-SCOUTING_GENERATIONS = 6
+SIMULATIONS_PER_PARTICLE = {"guided": (5, 30), "guided with endings": (1, 10), "paper": (50, 300)}
+SCOUTING_GENERATIONS = 7
 RANK_MINUTES = 30  # of work for each rank in the longest generation, so that queueing counts for little
 RANKS_PER_BATCH = 16
 
@@ -49,7 +50,8 @@ def describe_estimate(study: Study) -> str:
     full = time_simulations(study, False, TIMING_SECONDS)
     scouts = SCOUTING_GENERATIONS * goal.scouts
     learning = scouts * (preview or full) + study.pilot_size * (full if study.learns_projection else preview or full)
-    low, high = (learning + goal.particles * each * full for each in SIMULATIONS_PER_PARTICLE[study.config.sampler])
+    sampler = "guided with endings" if study.is_guided and study.model.endings >= MANY_ENDINGS else study.config.sampler
+    low, high = (learning + goal.particles * each * full for each in SIMULATIONS_PER_PARTICLE[sampler])
     if goal.max_simulations:
         high = min(high, goal.max_simulations * full) if goal.epsilon else goal.max_simulations * full
         low = min(low, high)
