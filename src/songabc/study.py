@@ -197,7 +197,10 @@ def shaped_endings(model: Model, endings: ArrayLike | None) -> Floats:
     rows = np.atleast_1d(np.asarray(endings, dtype=np.float64))
     if len(rows) != model.endings:
         found = "nothing" if endings is None else f"{len(rows)} rows"
-        raise SongabcError(f"The model returned {found}, but its `endings` is {model.endings}.")
+        raise SongabcError(
+            f"The model returned {found}, but its `endings` is {model.endings}. "
+            "`simulate_endings` must yield, for each stage, an array with a row per ending."
+        )
     return np.array([shaped_statistics(model, row) for row in rows])
 
 

@@ -31,8 +31,10 @@ def test_simulation_based_calibration(tmp_path):
     assert min(p_values[0]) > 0.01 > max(p_values[1])
 
 
-def test_guided_and_paper_agree_on_a_song_model(tmp_path):
-    study = {"populations": ["South"], "projection": "published", "settings": {"years": 60}, "particles": 600}
+@pytest.mark.parametrize(("populations", "years", "epsilon"), [(["South"], 60, 1.2), (["North", "South"], 240, 1.8)])
+def test_guided_and_paper_agree_on_a_song_model(tmp_path, populations, years, epsilon):
+    """The longer case has six endings for each population."""
+    study = {"populations": populations, "projection": "published", "settings": {"years": years}, "particles": 600}
     study["priors"] = {"population_size": {"log_uniform": [100, 300]}}
 
     def fit(name, **changes):
@@ -43,7 +45,7 @@ def test_guided_and_paper_agree_on_a_song_model(tmp_path):
         cdfs = [np.einsum("i,ijk->jk", fit.weights, fit.values[:, None] <= first.values) for fit in (first, second)]
         return np.abs(cdfs[0] - cdfs[1]).max(axis=0) / np.sqrt(1 / first.ess + 1 / second.ess)
 
-    paper, guided = fit("paper", epsilon=1.2), fit("guided", epsilon=1.2, sampler="guided")
-    control = fit("wider", epsilon=2.4, sampler="guided")
+    paper, guided = fit("paper", epsilon=epsilon), fit("guided", epsilon=epsilon, sampler="guided")
+    control = fit("wider", epsilon=2 * epsilon, sampler="guided")
     print("scores:", scores(paper, guided).round(2), "control:", scores(paper, control).round(2))
     assert scores(paper, guided).max() < 1.95 < scores(paper, control).max()

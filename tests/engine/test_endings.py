@@ -103,8 +103,9 @@ def test_a_run_begun_without_endings_goes_on_with_them(toy, monkeypatch, given_s
     assert ks_score(results.values[:, 0], results.weights, EXACT) < KS_LIMIT
 
 
-def test_a_budget_is_spent_without_endings(toy):
-    results = songabc.fit(branching(toy, epsilon=None, particles=200, max_simulations=4000))
+@pytest.mark.parametrize("given_settings", [{}, {"preview_bias": 0}], ids=str)
+def test_a_budget_is_spent_without_endings(toy, given_settings):
+    results = songabc.fit(branching(toy, epsilon=None, particles=200, max_simulations=4000, settings=given_settings))
     assert results.posterior.header.endings == 1
     assert ks_score(results.values[:, 0], results.weights, abc_posterior_cdf(1.0, results.epsilon)) < KS_LIMIT
 
@@ -147,6 +148,7 @@ def test_the_report_replays_the_chosen_endings(tmp_path):
     config = song_config(tmp_path, sampler="guided", settings={"years": 200}, priors=priors, report=True)
     records = songabc.fit(config | {"projection": "published"}).posterior.particles.records
     assert len(np.unique(records["chosen_ending"])) == 5
+    assert "branched into 5 endings" in (Path(config["output"]) / "report.html").read_text()
     with h5py.File(Path(config["output"]) / "analyses/replays.h5") as file:
         shares = file["values"][:, 0] / np.nansum(file["values"][:, 0], axis=-1, keepdims=True)
     for entropy in np.nansum(shares * np.log2(shares), axis=-1):

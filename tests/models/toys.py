@@ -137,9 +137,6 @@ class Branching(Model):
             yield endings[::-1] + self.settings["preview_bias"]
         yield endings[: self.settings.get("returned")]
 
-    def preview(self, parameters, rng):
-        return self.simulate(parameters, rng)
-
     def _ended(self, parameters, rng):
         shared = rng.normal(parameters["mu"] / 3, np.sqrt(0.05 / 3), 3)
         endings = rng.normal(shared, np.sqrt(0.2 / 3), (self.endings, 3))

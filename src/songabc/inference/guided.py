@@ -9,9 +9,10 @@ from numpy.random import Generator
 from songabc.arrays import Floats, Records
 from songabc.inference.envelope import fit_envelope
 from songabc.inference.experience import Experience, gather_experience
+from songabc.inference.gating import fit_gate
 from songabc.inference.plan import Plan, Target
 from songabc.inference.rounds import Order
-from songabc.inference.screening import Effort, Hints, fit_gate, fit_screen, log_usual_weight
+from songabc.inference.screening import Effort, Hints, fit_screen, log_usual_weight
 from songabc.inference.weights import effective_sample_size, normalise
 
 MIN_PARENTS = 150

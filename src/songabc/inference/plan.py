@@ -8,9 +8,10 @@ import numpy as np
 
 from songabc.arrays import Floats, Integers
 from songabc.inference.endings import COMBINATIONS, choose, combined_offsets, draw_combinations
+from songabc.inference.gating import Gate
 from songabc.inference.projection import Projection
 from songabc.inference.proposals import Proposal, inside_prior
-from songabc.inference.screening import Gate, Screen
+from songabc.inference.screening import Screen
 
 MAX_CANDIDATES = 4096
 MAX_LOG_FAVOUR = 20

@@ -1,4 +1,4 @@
-"""Learned chances of going on: of simulating a proposal at all, and of finishing it after a preview.
+"""The learned chance of simulating a proposal at all.
 
 An attempt that goes on with chance s is weighted by 1 / s (Prangle 2016, lazy ABC). The sample is therefore
 correct however poor the learning is, and a floor under s bounds the weights.
@@ -22,8 +22,6 @@ from songabc.inference.weights import normalise, weighted_quantile
 
 MIN_MEAN_CHANCE = 0.02  # so that proposing never costs much beside simulating
 FLOOR_SHARE = 0.08  # about this share of simulations ignores the screen
-GATE_FLOOR = 0.1
-GATE_GENEROSITY = 1.25  # an uninformative preview then stops nothing
 FOLDS = 3
 NEAR_ROWS = 250
 TAPER = 1.5
@@ -151,7 +149,7 @@ def squash(offsets: Floats, epsilon: float) -> Floats:
         return np.concatenate([np.nan_to_num(offsets / epsilon * short / lengths), short], axis=-1)
 
 
-def _features(predicted: Floats, log_proposal: Floats) -> Floats:
+def miss_features(predicted: Floats, log_proposal: Floats) -> Floats:
     miss = np.linalg.norm(predicted[:, :-1], axis=1)
     return np.column_stack([log_proposal, miss, np.sinh(np.minimum(miss, 4)), predicted[:, -1]])
 
@@ -160,34 +158,5 @@ def _screen_features(predicted: Floats, log_noise: Floats, log_proposal: Floats)
     """A miss counts for less where simulations scatter more."""
     relative_miss = np.linalg.norm(predicted[:, :-1], axis=1) * np.exp(-np.clip(log_noise, -7, 7) / 2)
     return np.column_stack(
-        [_features(predicted, log_proposal), log_noise, relative_miss, np.minimum(relative_miss, 10) ** 2]
+        [miss_features(predicted, log_proposal), log_noise, relative_miss, np.minimum(relative_miss, 10) ** 2]
     )
-
-
-@dataclass(frozen=True)
-class Gate:
-    """Stops a simulation whose preview has lowered its chance of acceptance."""
-
-    epsilon: float
-    relation: Floats  # from a preview's squashed offsets, and 1, to the full simulation's
-    before: Logistic
-    after: Logistic
-
-    def chance(self, log_acceptance: float, preview_offsets: Floats) -> float:
-        features = self.features(np.array([log_acceptance]), preview_offsets[None])
-        gain = self.after.log_chance(features) - self.before.log_chance(features[:, :1])
-        return float(np.clip(GATE_GENEROSITY * np.exp(gain[0] / 2), GATE_FLOOR, 1))
-
-    def features(self, log_acceptance: Floats, preview_offsets: Floats) -> Floats:
-        expected = squash(preview_offsets, self.epsilon) @ self.relation[:-1] + self.relation[-1]
-        return _features(expected, log_acceptance)
-
-
-def fit_gate(log_acceptance: Floats, previews: Floats, finals: Floats, shares: Floats, epsilon: float) -> Gate:
-    """From the offsets of attempts that had both stages. Nothing is assumed about how the two are related."""
-    inputs = np.column_stack([squash(previews, epsilon), np.ones(len(previews))])
-    relation = np.linalg.lstsq(inputs, squash(finals, epsilon).mean(axis=1), rcond=1e-6)[0]
-    accepted = np.square(shares)
-    before = fit_logistic(log_acceptance[:, None], accepted)
-    gate = Gate(epsilon, relation, before, before)
-    return replace(gate, after=fit_logistic(gate.features(log_acceptance, previews), accepted))

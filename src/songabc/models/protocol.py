@@ -89,7 +89,9 @@ class Model(ABC):
 
     def preview(self, parameters: dict[str, float], rng: np.random.Generator) -> ArrayLike:
         """A cheap guess at the statistics. A poor one costs time, never correctness."""
-        raise NotImplementedError
+        if self.endings == 1:
+            raise SongabcError("The model sets `has_preview`, so it must define `preview` or `simulate_in_stages`.")
+        return np.asarray(next(self.simulate_endings(parameters, rng)))[0]
 
     def simulate_in_stages(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[ArrayLike]:
         """Yield a preview, then what `simulate` returns for this `rng`. The engine may stop between the two.
@@ -105,7 +107,7 @@ class Model(ABC):
         Endings may share most of their history, but any choice of one for each population must be distributed as
         `simulate` is. So the populations must be independent, given the parameters.
         """
-        raise NotImplementedError
+        raise SongabcError("The model sets `endings`, so it must define `simulate_endings`.")
 
     def cost(self, parameters: dict[str, float]) -> float:
         """Roughly how long a simulation takes, in any unit. Costly ones are then made less often, and weigh more."""

@@ -26,6 +26,7 @@ from songabc.study import Study, shaped_statistics
 
 MIN_PILOT_ROWS = 10
 ROWS_PER_GENERATION = 20_000  # that the guided sampler learns from
+ROWS_WITH_ENDINGS = 4000  # which are larger, and each teach more
 
 
 def project(study: Study) -> None:
@@ -103,7 +104,7 @@ def _new_plan(study: Study, order: Order) -> Plan:
     earlier = [layout.generation(number) for number in reversed(range(order.generation))]
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
     if study.is_guided:
-        rows = ROWS_PER_GENERATION // min(study.model.endings, 5)
+        rows = ROWS_WITH_ENDINGS if study.model.endings > 1 else ROWS_PER_GENERATION
         if history := [generations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
             with _one_thread():
                 return guided_plan(history, target, order, _hints(study), rng)

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from songabc.inference.envelope import MixtureProposal
+from songabc.inference.gating import Gate
 from songabc.inference.kernel import KernelProposal
 from songabc.inference.mixture import Mixture
 from songabc.inference.networks import Logistic, Network
@@ -17,7 +18,7 @@ from songabc.inference.plan import Plan, Target
 from songabc.inference.projection import Projection
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import Order
-from songabc.inference.screening import Gate, Screen
+from songabc.inference.screening import Screen
 from songabc.inference.steps import Steps
 from songabc.store import hdf5
 from songabc.store.hdf5 import Header
