@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # a plan holds what is learned from this
 MAX_PAIRS = 1000
 MIN_PAIRS = 20
 AGREEMENT = 0.25  # the share by which corrected previews' typical distance may differ from full simulations'
+SQUARE_POWER = 1.6  # 2 if the endings shared no luck; a curve fitted to the squares themselves has too flat a tail
 OUTCOMES = 64  # combinations of endings, for each simulation that has them
 
 
@@ -34,6 +35,11 @@ class Experience:
     @property
     def has_endings(self) -> bool:
         return self.offsets.shape[1] > 1
+
+    @property
+    def square_power(self) -> float | None:
+        """A share's mean square is about its mean to this power. None for a yes or no, whose square is itself."""
+        return SQUARE_POWER if self.has_endings else None
 
     @cached_property
     def distances(self) -> Floats:

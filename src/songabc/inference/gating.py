@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from songabc.arrays import Floats
+from songabc.inference.experience import Experience
 from songabc.inference.networks import Logistic, fit_logistic
 from songabc.inference.screening import miss_features, squash
 
@@ -31,11 +32,14 @@ class Gate:
         return miss_features(expected, log_acceptance)
 
 
-def fit_gate(log_acceptance: Floats, previews: Floats, finals: Floats, shares: Floats, epsilon: float) -> Gate:
-    """From the offsets of attempts that had both stages. Nothing is assumed about how the two are related."""
+def fit_gate(seen: Experience, log_acceptance: Floats, epsilon: float) -> Gate:
+    """From the attempts that had both stages. Nothing is assumed about how the two are related."""
+    assert seen.previews is not None
+    log_acceptance, previews, finals, shares = (
+        column[seen.is_full] for column in (log_acceptance, seen.previews, seen.offsets, seen.shares_below(epsilon))
+    )
     inputs = np.column_stack([squash(previews, epsilon), np.ones(len(previews))])
     relation = np.linalg.lstsq(inputs, squash(finals, epsilon).mean(axis=1), rcond=1e-6)[0]
-    accepted = np.square(shares)
-    before = fit_logistic(log_acceptance[:, None], accepted)
+    before = fit_logistic(log_acceptance[:, None], shares, seen.square_power)
     gate = Gate(epsilon, relation, before, before)
-    return replace(gate, after=fit_logistic(gate.features(log_acceptance, previews), accepted))
+    return replace(gate, after=fit_logistic(gate.features(log_acceptance, previews), shares, seen.square_power))

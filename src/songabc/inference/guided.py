@@ -38,9 +38,7 @@ def guided_plan(history: Sequence[Records], target: Target, order: Order, hints:
         plan = replace(plan, log_usual_weight=log_usual_weight(screen, proposal, rng) + shortfall + np.log(EVENNESS))
     if order.previews or seen.previews is None or np.count_nonzero(full) < MIN_PAIRS // (1 + seen.has_endings):
         return plan
-    aim = _widened(seen.distances[full], aim, MIN_HITS)
-    pairs = seen.previews[full], seen.offsets[full], seen.shares_below(aim)[full]
-    return replace(plan, gate=fit_gate(log_acceptance[full], *pairs, aim))
+    return replace(plan, gate=fit_gate(seen, log_acceptance, _widened(seen.distances[full], aim, MIN_HITS)))
 
 
 def _effort(seen: Experience, order: Order) -> Effort:

@@ -53,12 +53,13 @@ def fit_network(
 class Logistic:
     slopes: Floats
     intercept: float
+    power: float | None = None  # to which the chance is raised
 
     def log_chance(self, features: Floats) -> Floats:
-        return -np.logaddexp(0, -(features @ self.slopes + self.intercept))
+        return -np.logaddexp(0, -(features @ self.slopes + self.intercept)) * (self.power or 1)
 
 
-def fit_logistic(features: Floats, outcomes: Floats) -> Logistic:
+def fit_logistic(features: Floats, outcomes: Floats, power: float | None = None) -> Logistic:
     """Outcomes lie from 0 to 1. One in between counts partly as each."""
     from sklearn.linear_model import LogisticRegression
 
@@ -71,4 +72,4 @@ def fit_logistic(features: Floats, outcomes: Floats) -> Logistic:
         rows, happened = np.nonzero(shares)
         fitted = LogisticRegression(C=30).fit(((features - centre) / scale)[rows], happened, shares[rows, happened])
     slopes = fitted.coef_[0] / scale
-    return Logistic(slopes, float(fitted.intercept_[0] - slopes @ centre))
+    return Logistic(slopes, float(fitted.intercept_[0] - slopes @ centre), power)

@@ -25,7 +25,7 @@ FLOOR_SHARE = 0.08  # about this share of simulations ignores the screen
 FOLDS = 3
 NEAR_ROWS = 250
 TAPER = 1.5
-ENDINGS_LEEWAY = 1.5  # shares of endings tell rare from never further out
+ENDINGS_LEEWAY = 3  # shares of endings tell rare from never further out
 MAX_COST_SPREAD = 0.8  # in log cost; heeding more would starve a costly tail of the posterior
 CANDIDATES = 8000
 DAMPING = 4  # of the inputs that seem not to matter, so that the networks fit less noise through them
@@ -105,7 +105,7 @@ def fit_screen(
 
     features = _screen_features(predicted, noise(inputs)[:, 0], proposal.log_density(seen.quantiles))
     accepted = seen.distances < epsilon
-    acceptance = fit_logistic(features, np.square(seen.shares_below(epsilon)))
+    acceptance = fit_logistic(features, seen.shares_below(epsilon), seen.square_power)
     forecasts = acceptance.log_chance(features)
     near = np.argsort(seen.distances)[: max(NEAR_ROWS, np.count_nonzero(accepted))]
     log_doubt = float(np.quantile(forecasts[near], 0.01))

@@ -9,6 +9,7 @@ from songabc.inference.weights import systematic_resample
 
 MIXTURES = 10
 MAX_FITTED = 10_000
+MAX_VOTE = 3  # on the number of components, in mean weights
 
 
 def smoothed_draws(quantiles: Floats, weights: Floats, discrete: Flags, count: int, rng: np.random.Generator) -> Floats:
@@ -22,7 +23,9 @@ def smoothed_draws(quantiles: Floats, weights: Floats, discrete: Flags, count: i
     order = np.argsort(~discrete, kind="stable")  # first, so that the others are drawn given them
     points = to_probit(quantiles[:, order])
     fitted = points[:MAX_FITTED], weights[:MAX_FITTED] / weights[:MAX_FITTED].sum()
-    size = best_size(*fitted, rng)
+    # Held out, one heavy particle in a tail would outvote the shape of all the rest.
+    votes = np.minimum(fitted[1], MAX_VOTE * fitted[1].mean())
+    size = best_size(fitted[0], votes / votes.sum(), rng)
     chosen = systematic_resample(weights, count, rng)
     draws = quantiles[chosen]
     for rows in np.array_split(np.arange(count), MIXTURES):
