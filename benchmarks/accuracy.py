@@ -15,6 +15,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 
 import songabc
+from songabc.inference.smoothing import smoothed_draws
 
 
 def c2st(reference, draws, folds):
@@ -34,10 +35,14 @@ def songabc_draws(task, observation, simulations, count):
 
 
 def pyabc_draws(task, observation, simulations, count):
+    """Smoothed as songabc's are, so that only the particles differ."""
     from peers import run_pyabc
 
     observed = pd.read_csv(observation).to_numpy()[0]
-    return run_pyabc(getattr(sbibm_tasks, task), sbibm_tasks.priors(task), observed, simulations).draws(count)
+    run = run_pyabc(getattr(sbibm_tasks, task), sbibm_tasks.priors(task), observed, simulations)
+    dimensions, half_width, _ = sbibm_tasks.TASKS[task]
+    quantiles, discrete = (run.particles.to_numpy() / half_width + 1) / 2, np.zeros(dimensions, bool)
+    return (2 * smoothed_draws(quantiles, run.weights, discrete, count, np.random.default_rng(1)) - 1) * half_width
 
 
 def main():

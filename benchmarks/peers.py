@@ -15,11 +15,6 @@ class PyabcRun:
     weights: np.ndarray
     simulations: int
 
-    def draws(self, count):
-        kernel = pyabc.MultivariateNormalTransition()
-        kernel.fit(self.particles, self.weights)
-        return kernel.rvs(count).to_numpy()
-
 
 def run_pyabc(simulate, priors, observed, simulations, particles=1000):
     """It finishes the generation in which it passes `simulations`, so it spends more than songabc may."""
