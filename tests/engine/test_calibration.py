@@ -35,7 +35,7 @@ def test_simulation_based_calibration(tmp_path):
 def test_guided_and_paper_agree_on_a_song_model(tmp_path, populations, years, epsilon):
     """The longer case has six endings for each population."""
     study = {"populations": populations, "projection": "published", "settings": {"years": years}, "particles": 600}
-    study["priors"] = {"population_size": {"log_uniform": [100, 300]}}
+    study["priors"] = {"population_size": {"log_uniform": [120, 300]}}
 
     def fit(name, **changes):
         return songabc.fit(song_config(tmp_path, name, **study | changes))

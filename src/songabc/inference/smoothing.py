@@ -3,12 +3,13 @@
 import numpy as np
 
 from songabc.arrays import Flags, Floats
-from songabc.inference.mixture import best_size, fit_components
+from songabc.inference.mixture import FOLDS, best_size, fit_components
 from songabc.inference.probit import from_probit, to_probit
 from songabc.inference.weights import systematic_resample
 
 MIXTURES = 10
 MAX_FITTED = 10_000
+CURVED = 4  # components; fewer describe a peak and its tails
 MAX_VOTE = 3  # on the number of components, in mean weights
 
 
@@ -26,6 +27,8 @@ def smoothed_draws(quantiles: Floats, weights: Floats, discrete: Flags, count: i
     # Held out, one heavy particle in a tail would outvote the shape of all the rest.
     votes = np.minimum(fitted[1], MAX_VOTE * fitted[1].mean())
     size = best_size(fitted[0], votes / votes.sum(), rng)
+    if size >= CURVED:  # it was chosen on part of the particles, and too few components blur more than too many
+        size = size * FOLDS // (FOLDS - 1)
     chosen = systematic_resample(weights, count, rng)
     draws = quantiles[chosen]
     for rows in np.array_split(np.arange(count), MIXTURES):
