@@ -73,7 +73,7 @@ def time_batch(config, ranks):
 
 def scaling(folder):
     song = {"data": str(ROOT / "examples/simulated_repertoires.csv"), "projection": "published", "epsilon": [10]}
-    song |= {"particles": 200, "settings": {"years": 1000}, "sampler": "paper"}
+    song |= {"particles": 500, "settings": {"years": 1000}, "sampler": "paper"}
     one, two = (time_batch(song | {"output": str(folder / f"song{ranks}")}, ranks) for ranks in (1, 2))
     print(f"song model: {one:.1f} s on one rank, {two:.1f} s on two, {one / two:.2f} times, start-up included")
 
