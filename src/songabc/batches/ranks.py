@@ -4,55 +4,17 @@ Rank 0 hands out the work and also simulates, on a second thread. Only main thre
 poll, because a blocking receive would spin on a core that a simulation needs.
 """
 
-import os
-import platform
 import queue
-import re
 import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from songabc.batches.attempts import Report, Task
-from songabc.errors import SongabcError
 
 POLL_SECONDS = 0.002
 Work = Callable[[Task], Report]
-
-
-def mpi_world(ranks: int) -> tuple[Any, list[str]]:
-    """The communicator, or None for one rank; and the node of each rank."""
-    node = os.environ.get("SLURMD_NODENAME") or platform.node()
-    if ranks == 1:
-        return None, [node]
-    import mpi4py
-
-    mpi4py.rc.thread_level = "funneled"
-    from mpi4py import MPI
-
-    world = MPI.COMM_WORLD
-    if world.size != ranks:
-        raise SongabcError(
-            f"Expected one MPI world of {ranks} ranks, but this process is in a world of {world.size}. "
-            f"The launcher does not match the MPI library, {MPI.get_vendor()[0]}: with srun, MPICH needs "
-            "--mpi=pmi2 and Open MPI needs --mpi=pmix. Set `launcher` in the profile."
-        )
-    nodes = world.allgather(node)
-    _unname_shared_memory()
-    return world, nodes
-
-
-def _unname_shared_memory() -> None:
-    """Once every rank has mapped MPICH's segments, drop their names, so that they go when the ranks do.
-
-    A killed job would leave them behind, named after its job number, and its own requeue would then fail to start.
-    """
-    with suppress(OSError):  # only Linux has this file
-        for name in set(re.findall(r"/dev/shm/mpich_\w+", Path("/proc/self/maps").read_text(errors="replace"))):
-            Path(name).unlink(missing_ok=True)
 
 
 def abort(world: Any) -> None:

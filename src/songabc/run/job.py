@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from songabc.batches import interruptions
-from songabc.batches.ranks import abort, mpi_world
+from songabc.batches.mpi import mpi_world
+from songabc.batches.ranks import abort
 from songabc.config import read_config
 from songabc.errors import SongabcError
 from songabc.run import logs
