@@ -28,9 +28,12 @@ class Config:
     contours: str | None
     syllables: dict[str, Any]
     design: str | None
+    columns: dict[str, Any]
     populations: tuple[str, ...] | None
     model: str
     command: tuple[str, ...] | None
+    deterministic: bool
+    check_simulator: bool
     output: str
     seed: int
     particles: int | None
@@ -93,9 +96,12 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         contours=contours,
         syllables=syllables,
         design=absolute_path(given["design"], "design") if "design" in given else None,
+        columns=pairs("columns"),
         populations=_populations(given.get("populations")),
         model=absolute_model(given.get("model", "command" if "command" in given else "conformity")),
         command=_command(given),
+        deterministic=_switch(given.get("deterministic", False), "deterministic"),
+        check_simulator=_switch(given.get("check_simulator", True), "check_simulator"),
         output=output,
         seed=checks.whole_number(given.get("seed", 1), "seed", 0, 2**53 - 1),
         particles=count("particles", 10, 1_000_000),

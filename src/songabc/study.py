@@ -113,6 +113,7 @@ class Study:
         identity = {
             "data": sha256(Path(self.config.data)),
             **({"design": sha256(Path(self.config.design))} if self.config.design else {}),
+            **({"columns": self.config.columns} if self.config.columns else {}),
             "populations": self.model.populations,
             "model": self.config.model.rpartition(":")[2] if code else self.config.model,
             "command": self.config.command,
@@ -128,6 +129,10 @@ class Study:
         }
         return dict(json.loads(json.dumps(identity, default=str)))  # as it will be read back
 
+    def describe(self) -> str:
+        """What was read, and the priors in force."""
+        return "\n".join([*self.model.describe_data(), "\n  ".join(["Priors", *self.describe_priors()])])
+
     def describe_priors(self) -> list[str]:
         lines = []
         for parameter in self.parameters:
@@ -140,7 +145,7 @@ class Study:
 def open_study(config: Config) -> Study:
     """Read the data and check the rest of the config against it. Nothing is simulated."""
     design = Path(config.design) if config.design else None
-    inputs = Inputs(Path(config.data), config.populations, config.settings, design)
+    inputs = Inputs(Path(config.data), config.populations, config.settings, design, config.columns)
     model = load_model(config.model, inputs, config.command)
     parameters, priors = resolve_priors(model, config.priors)
     if not is_free(priors).any():

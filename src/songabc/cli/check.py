@@ -17,5 +17,5 @@ def run(arguments: Namespace) -> None:
             return print(f"{typing.describe_work()}\nTo check the fit too, first run the workflow's target `types`.")
     study = open_study(config)
     check_same_study(study)
-    print("\n  ".join(["Priors", *study.describe_priors()]), flush=True)
+    print(study.describe(), flush=True)
     print(describe_estimate(study))

@@ -51,6 +51,8 @@ def load_model(name: str, inputs: Inputs, command: Sequence[str] | None = None) 
     model = _build(name, inputs, command)
     if inputs.design and not model.reads_design:
         raise SongabcError(f"The model {name} reads no design table. Remove `design`, or name another model.")
+    if inputs.columns and not model.reads_columns:
+        raise SongabcError(f"The model {name} has no columns to name. Remove `columns`.")
     return model
 
 

@@ -28,6 +28,7 @@ class Inputs:
     populations: Sequence[str] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     design: Path | None = None  # a second table, for a model that sets `reads_design`
+    columns: Mapping[str, Any] = field(default_factory=dict)  # for a model that sets `reads_columns`
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Model(ABC):
     has_preview: bool = False  # set it if you define `preview` or `simulate_in_stages`
     endings: int = 1  # set it if you define `simulate_endings`
     reads_design: bool = False  # set it if you read `inputs.design`
+    reads_columns: bool = False  # set it if you read `inputs.columns`
     description: str = ""  # completes "We fitted ..." in the report's methods
     version: str = ""  # change it when the same key would give another simulation
 
@@ -108,6 +110,10 @@ class Model(ABC):
         `simulate` is. So the populations must be independent, given the parameters.
         """
         raise SongabcError("The model sets `endings`, so it must define `simulate_endings`.")
+
+    def describe_data(self) -> list[str]:
+        """What was read, for the user to check against what they meant."""
+        return []
 
     def cost(self, parameters: dict[str, float]) -> float:
         """Roughly how long a simulation takes, in any unit. Costly ones are then made less often, and weigh more."""

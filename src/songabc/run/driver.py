@@ -111,7 +111,7 @@ class Driver:
         self._lock = start(self.study)
         self._markers.mkdir(parents=True, exist_ok=True)
         (self._markers / "output").symlink_to(layout.root)
-        self._say("\n  ".join([f"Output: {layout.root}\nPriors", *self.study.describe_priors()]))
+        self._say(f"Output: {layout.root}\n{self.study.describe()}")
         watch(layout, self._say, lambda: self._series)
 
     def succeed(self) -> None:
