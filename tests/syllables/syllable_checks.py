@@ -14,6 +14,7 @@ from songabc.syllables.points import bounds, to_points
 
 REFERENCE = Path(__file__).with_name("reference")
 CONTOURS = REFERENCE / "contours.csv"
+FROM_ZERO = Path(__file__).with_name("luscinia_from_zero.csv")  # simulated
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
 
 

@@ -70,7 +70,6 @@ def test_whichever_frequency_was_measured_is_used_with_its_own_change(read):
         ),
         (NUMBERED + "c,0,2,5,4\nc,-1,3,9,4\n", "row 5: this frame has no syllable number", 3),
         (PLAIN.replace("frequency", "frequency,amplitude"), "the amplitude was not used", 6),
-        (PLAIN.replace("c,", "A,"), "row 6: 'A' is nearly the same as 'a' in row 2", 6),
     ],
 )
 def test_what_is_left_out_or_doubtful_is_named(read, caplog, text, notice, frames):
@@ -128,7 +127,10 @@ def test_units_of_luscinias_long_export(read):
         (PLAIN + "c,1,3,3 kHz\n", "row 8: the frequency must be a plain number"),
         (PLAIN.replace("time", "when"), "no column named 'time'"),
         (PLAIN[: PLAIN.index("c,1")], "needs 3 exemplars"),
-        (NUMBERED.replace(",1,1,", ",0,1,"), "no frame has both"),
+        (NUMBERED.replace(",1,1,", ",-1,1,"), "no frame has both"),
+        (PLAIN.replace("c,", "A,"), "'a' and 'A' may be one individual or two"),
+        (PAIRS.replace("c,", "A,"), "'a' and 'A' may be one individual or two"),
+        ("song,owner,time,frequency\n1,a,0,1\n2,a,0,2\n3,b,0,4\n", "Either 'owner' names the birds"),
         (PAIRS.replace("c,b,3,\n", ""), "row 2: 'b' is never compared with 'c'"),
         (PAIRS + "a,b,4,\n", "row 5: this pair has another score in row 2"),
         (PAIRS.replace("3", "-3"), "row 4: the score is negative"),
@@ -182,6 +184,7 @@ def test_columns_place_and_label_the_birds_and_text_stays_text(tmp_path, capsys)
         (["--labels", "mine"], "no labels in a column named 'mine'"),
         (["--matrix", "in.csv"], "Name a file of its own"),
         (["--pictures", "in.csv"], "takes a folder"),
+        (["--pictures", ".", "--matrix", "types/silhouette.csv"], "where the pictures go"),
     ],
 )
 def test_bad_options_are_refused(tmp_path, monkeypatch, capsys, options, message):

@@ -2,17 +2,20 @@
 
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from support import snakemake
-from syllable_checks import CONTOURS, classify
+from syllable_checks import CONTOURS, FROM_ZERO, classify
 
 import songabc
 from songabc.config import parse_config
 from songabc.errors import SongabcError
+from songabc.run import syllable_types
 from songabc.run.syllable_types import Typing, make_types
 from songabc.syllables import pairs
+from songabc.tables import contours
 
 
 @pytest.fixture
@@ -64,6 +67,59 @@ def test_types_under_a_fit_cannot_change(study, compared):
     table.unlink()
     songabc.fit(study)
     assert (table.read_text(), len(compared)) == (written, 4)
+
+
+@contextmanager
+def method_1():
+    """It took every 0 for unassigned."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(syllable_types, "METHOD_VERSION", 1)
+        patch.setattr(contours, "MISSING", contours.MISSING | {"0"})
+        yield
+
+
+def test_types_made_without_syllable_0_are_made_again(study):
+    config = parse_config(study | {"contours": str(FROM_ZERO)})
+    with method_1():
+        make_types(config)
+    assert "single" not in Path(config.data).read_text()
+    make_types(config)
+    assert "single" in Path(config.data).read_text()
+
+
+def test_a_fit_to_such_types_is_kept_but_is_not_current(study):
+    study |= {"contours": str(FROM_ZERO)}
+    with method_1():
+        songabc.fit(study)
+    stored = {path: path.read_bytes() for path in Path(study["output"]).rglob("*") if path.is_file()}
+    with pytest.raises(SongabcError, match="an earlier songabc, which misread"):
+        songabc.fit(study)
+    assert all(path.read_bytes() == contents for path, contents in stored.items())
+    assert len(songabc.load(study["output"]).particles) == 20
+
+
+def test_a_study_that_reads_as_before_continues(study, compared):
+    config = parse_config(study)
+    with method_1():
+        Typing(config).compare(job=2, jobs=2, threads=1)
+    songabc.fit(study)
+    assert compared == [1, 3, 0, 2]
+    assert Typing(config).is_done()
+
+
+def test_no_file_of_the_users_is_replaced(study):
+    typing = Typing(config := parse_config(study))
+    typing.table.parent.mkdir(parents=True)
+    for path in (typing.table, typing.page.path):
+        path.write_text("mine")
+    with pytest.raises(SongabcError, match="is not songabc's"):
+        make_types(config)
+    assert typing.table.read_text() == typing.page.path.read_text() == "mine"
+    typing.table.unlink()
+    make_types(config)
+    typing.table.write_text("corrected")
+    with pytest.raises(SongabcError, match="has been edited"):
+        make_types(parse_config(study | {"syllables": {"types": 3}}))
 
 
 def test_data_and_contours_exclude_each_other():

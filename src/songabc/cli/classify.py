@@ -5,6 +5,7 @@ from pathlib import Path
 from songabc import checks
 from songabc.errors import SongabcError
 from songabc.store.atomic import replacing
+from songabc.store.pages import Page
 from songabc.syllables.clustering import Clustering, cluster
 from songabc.syllables.pairs import Pairs, usable_cores
 from songabc.syllables.points import Contours
@@ -15,6 +16,7 @@ from songabc.tables.measurements import Measurements, read_measurements
 
 OPTIONS = ("types", "linkage", "labels", "birds")
 MAX_THREADS = 1024
+PAGE = "types.html"
 
 
 def run(arguments: Namespace) -> None:
@@ -59,12 +61,15 @@ def _check_destinations(arguments: Namespace, settings: Settings) -> None:
             raise SongabcError(f"--matrix cannot be {matrix}. Name a file of its own.")
     if (folder := arguments.pictures) and folder.exists() and not folder.is_dir():
         raise SongabcError(f"--pictures takes a folder, and {folder} is a file.")
+    if matrix and folder:
+        page = Page(folder.resolve() / PAGE)
+        if matrix.resolve() in (page.path, page.folder) or matrix.resolve().parent == page.folder:
+            raise SongabcError(f"--matrix cannot be {matrix}, where the pictures go. Name a file of its own.")
 
 
 def _draw(arguments: Namespace, found: Measurements, settings: Settings, clustering: Clustering) -> None:
     from songabc.run.syllable_types import write_types_page
-    from songabc.store.pages import Page
 
-    page = Page(arguments.pictures / "types.html")
+    page = Page(arguments.pictures / PAGE)
     write_types_page(page, arguments.file, found, settings, clustering)
     print(f"Pictures: {page.path}", file=sys.stderr)

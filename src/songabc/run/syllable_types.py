@@ -17,7 +17,7 @@ from songabc.run.start import leave_config, locking
 from songabc.store import syllables as store
 from songabc.store.atomic import is_intact, replacing, sha256
 from songabc.store.layout import Layout
-from songabc.store.pages import Page
+from songabc.store.pages import STAMP, Page
 from songabc.store.syllables import Source, TypingFiles
 from songabc.syllables.clustering import Clustering, cluster
 from songabc.syllables.pairs import Pairs
@@ -26,7 +26,9 @@ from songabc.syllables.settings import Settings, parse_settings
 from songabc.tables.exemplars import write_repertoires
 from songabc.tables.measurements import Measurements, read_measurements
 
-METHOD_VERSION = 1  # raise it if the same input would give other dissimilarities, or other parts
+# Raise it if the same input would give other dissimilarities, or other parts. Method 2 differs from 1 only in how it
+# reads some contours, so what method 1 stored of any other file stays current.
+METHOD_VERSION = 2
 PARTS_PER_JOB = 60  # some ten minutes of one core, so that no job nears a cluster's time limit
 
 
@@ -37,10 +39,10 @@ class Typing:
         self.config, self.layout, self.table = config, Layout(Path(config.output)), Path(config.data)
         self.files = TypingFiles(self.layout.syllables)
         self.path, self.settings = Path(str(config.contours)), parse_settings(config.syllables)
-        comparison, birds = asdict(self.settings.comparison), self.settings.birds
-        self._compared = Source(digest(comparison, METHOD_VERSION, sha256(self.path)), comparison)
-        chosen = asdict(replace(self.settings, birds=birds and sha256(Path(birds))))
-        self._clustered = Source(digest(chosen, self._compared.digest), chosen)
+        self._contents = sha256(self.path)
+        self._compared, self._clustered = self._sources(1)
+        if not self._has_stored_work() or self.measurements.is_revised:
+            self._compared, self._clustered = self._sources(METHOD_VERSION)
         self.page = Page(self.layout.page("types"), digest(self._clustered.digest, metadata.version("songabc")))
 
     @cached_property
@@ -60,6 +62,12 @@ class Typing:
         """Types may change until a fit rests on them."""
         is_other = is_intact(self.files.types) and not self._clustered.made(self.files.types)
         if is_other and self.layout.hdf5_files():
+            if self._sources(1)[1].made(self.files.types):
+                raise SongabcError(
+                    f"{self.layout.root} holds a fit to types from an earlier songabc, which misread {self.path.name}: "
+                    "it left out syllable 0, split phrase 0, or gave quiet frames the most weight. Nothing has been "
+                    "changed, and its results still open. Set another `output` to make the types and the fit again."
+                )
             raise SongabcError(
                 f"{self.layout.root} holds a fit to types from other contours, or other `syllables` settings. Nothing "
                 "has been changed. Undo the change to continue that run, or set another `output` to start a new one."
@@ -79,14 +87,10 @@ class Typing:
         return f"{text}."
 
     def has_types(self) -> bool:
-        if not (self._clustered.made(self.files.types) and self.table.exists()):
+        if not (is_intact(self.files.types) and self.table.exists()):
             return False
-        if store.read_types(self.files.types)[1] != sha256(self.table):
-            raise SongabcError(
-                f"{self.table} has been edited. To fit it as it is, name a copy as `data` in place of `contours`. "
-                "To have it written again, delete it."
-            )
-        return True
+        self._check_table_is(store.read_types(self.files.types)[1])
+        return self._clustered.made(self.files.types)
 
     def is_done(self) -> bool:
         return self.has_types() and (not self.config.report or self.page.is_current())
@@ -115,7 +119,8 @@ class Typing:
             return
         if not self.has_types():
             self.page.remove_files()
-            self.page.path.unlink(missing_ok=True)
+            if self.page.path.is_file() and STAMP.search(self.page.path.read_text("utf-8", "replace")):
+                self.page.path.unlink()
             kept = self._clustered.made(self.files.types)
             clustering = (
                 self.clustering if kept else cluster(self._matrix(), self.settings.linkage, self.settings.types)
@@ -123,11 +128,32 @@ class Typing:
             with replacing(self.table) as temporary:
                 with temporary.open("w", encoding="utf-8", newline="") as file:
                     write_repertoires(file, self.measurements.exemplars, clustering.types)
+                if self.table.exists() and not is_intact(self.files.types):
+                    self._check_table_is(sha256(temporary))
                 self.table.unlink(missing_ok=True)  # or after a crash here it would seem edited
                 store.write_types(self.files.types, self._clustered, clustering, sha256(temporary))
         self.files.remove_parts()
         if not self.is_done():
             write_types_page(self.page, self.path, self.measurements, self.settings, self.clustering)
+
+    def _sources(self, method: int) -> tuple[Source, Source]:
+        """Of the dissimilarities, and of the types."""
+        comparison, birds = asdict(self.settings.comparison), self.settings.birds
+        compared = Source(digest(comparison, method, self._contents), comparison)
+        chosen = asdict(replace(self.settings, birds=birds and sha256(Path(birds))))
+        return compared, Source(digest(chosen, compared.digest), chosen)
+
+    def _has_stored_work(self) -> bool:
+        any_part = self._part(0).name.replace("_0_", "_*_", 1)
+        has_parts = any(self._part(0).parent.glob(any_part))
+        return has_parts or self._clustered.made(self.files.types) or self._compared.made(self.files.matrix)
+
+    def _check_table_is(self, written: str) -> None:
+        if sha256(self.table) != written:
+            raise SongabcError(
+                f"{self.table} has been edited, or is not songabc's. To fit it as it is, name a copy as `data` in "
+                "place of `contours`. To have it written again, move or delete it."
+            )
 
     def _part(self, number: int) -> Path:
         return self.files.part(self._compared, number)

@@ -68,7 +68,9 @@ def read_embedding(table: Table, prefix: str, labels: str | None) -> tuple[Exemp
     if not axes:
         raise table.lacks(Column(f"{prefix}..."))
     check_count(table.source, len(table.rows), "exemplars")
-    names = owners(table) | {"unit": [f"row {number}" for number in table.row_numbers]}
+    names = owners(table, labels, *(Column(table.header[at]) for at in axes)) | {
+        "unit": [f"row {number}" for number in table.row_numbers]
+    }
     condensed = pdist(table.numbers(*axes))
     if not np.isfinite(condensed.sum()):
         raise SongabcError(f"{table.source}: the values are too large to take distances between them.")

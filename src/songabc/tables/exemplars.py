@@ -14,7 +14,8 @@ from songabc.errors import SongabcError
 from songabc.syllables.settings import MAX_SYLLABLES
 from songabc.tables.coordinates import AXES, Coordinates, read_coordinates
 from songabc.tables.grids import note
-from songabc.tables.repertoires import INDIVIDUAL, POPULATION, look_alikes
+from songabc.tables.labels import folded
+from songabc.tables.repertoires import INDIVIDUAL, POPULATION
 from songabc.tables.table import Column, Table, read_table
 from songabc.tables.writing import write_csv
 
@@ -68,16 +69,26 @@ def check_count(source: str, count: int, what: str) -> None:
         raise SongabcError(f"{source} has {count:,} {what}; the limit is {MAX_SYLLABLES:,}.")
 
 
-def owners(table: Table) -> dict[str, list[str]]:
+def check_spellings(source: str, exemplars: Exemplars) -> None:
+    """Names that differ only in case would split a population, a bird or one bird's song in two."""
+    for field in FIELDS[:3]:
+        seen: dict[tuple[str, str], str] = {}
+        for name, bird in zip(exemplars.names.get(field, ()), exemplars.names["individual"], strict=False):
+            if (other := seen.setdefault((folded(name), bird * (field == "song")), name)) != name:
+                raise SongabcError(
+                    f"{source}: {other!r} and {name!r} may be one {field} or two. Spell them alike, or rename one."
+                )
+
+
+def owners(table: Table, labels: str | None, *measures: Column) -> dict[str, list[str]]:
     """The population, individual and song of each row, as far as the table has them."""
     columns = (POPULATION, INDIVIDUAL, SONG)
     names = {column.name: table.labels(column) for column in columns if table.find(column) is not None}
-    for field, cells in names.items():
-        if alike := look_alikes(table, cells):
-            note(f"{alike}. They were read as two {field}s.")
     if "individual" not in names:
         if "song" not in names:
             raise table.lacks(INDIVIDUAL)
+        known = (*columns, *AXES, *measures, Column(labels) if labels else OWN_LABEL)
+        _check_songs_are_ungrouped(table, names["song"], {at for each in known for at in each.matches(table.header)})
         note(f"{table.source} has no column named 'individual', so each song counts as a bird of its own.")
         names["individual"] = names.pop("song")
     return _in_order(names)
@@ -126,6 +137,18 @@ def write_repertoires(file: TextIO, exemplars: Exemplars, types: Integers) -> No
         for axis, values in zip(AXES[:2] if places.degrees else AXES[2:], places.values.T.tolist(), strict=True):
             columns[axis.name] = ["" if np.isnan(value) else value for value in values]
     write_csv(file, list(columns), zip(*columns.values(), strict=True))
+
+
+def _check_songs_are_ungrouped(table: Table, songs: list[str], known: set[int]) -> None:
+    """A column that puts songs in groups may name their birds."""
+    count = len(set(songs))
+    for at, name in enumerate(table.header):
+        cells = table.cells(at)
+        if at not in known and 1 < len(set(cells)) < count == len(set(zip(songs, cells, strict=True))):
+            raise SongabcError(
+                f"{table.where()}: no column is named 'individual'. Either {name!r} names the birds, or each song is "
+                f"of another bird. Rename {name!r} or {table.header[table.position(SONG)]!r} to 'individual'."
+            )
 
 
 def _in_order(names: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """Any file that types can be made from. Its columns say which kind it is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings
 from songabc.tables.contours import FREQUENCIES, SYLLABLE, TIME, read_contours
 from songabc.tables.dissimilarities import SCORE, SIDES, read_embedding, read_matrix, read_pairs
-from songabc.tables.exemplars import SONG, Exemplars, with_birds
+from songabc.tables.exemplars import SONG, Exemplars, check_spellings, with_birds
 from songabc.tables.grids import read_grids
 from songabc.tables.repertoires import INDIVIDUAL
 from songabc.tables.table import Column, read_table
@@ -35,6 +35,7 @@ class Agreement(NamedTuple):
 class Measurements:
     exemplars: Exemplars
     values: Contours | Floats  # or dissimilarities, in SciPy's condensed form
+    is_revised: bool = False  # whether method 1 read the file otherwise
 
     def agreements(self, clustering: Clustering) -> list[Agreement]:
         """With the user's labels: over all birds, and then within each population if there are several."""
@@ -61,30 +62,32 @@ class Measurements:
 
 
 def read_measurements(path: Path, settings: Settings) -> Measurements:
-    exemplars, values = _read(path, settings)
+    found = _read(path, settings)
+    exemplars = found.exemplars
     if settings.birds:
         exemplars = with_birds(exemplars, Path(settings.birds), settings.labels)
+    check_spellings(" with ".join(filter(None, (str(path), settings.birds))), exemplars)
     if settings.labels and not exemplars.own_labels:
         raise SongabcError(f"{path} has no labels in a column named {settings.labels!r}.")
     check_type_count(len(exemplars), settings.types)
-    return Measurements(exemplars, values)
+    return replace(found, exemplars=exemplars)
 
 
-def _read(path: Path, settings: Settings) -> tuple[Exemplars, Contours | Floats]:
+def _read(path: Path, settings: Settings) -> Measurements:
     if prefix := settings.comparison.embedding:
-        return read_embedding(read_table(path, INDIVIDUAL, SONG), prefix, settings.labels)
+        return Measurements(*read_embedding(read_table(path, INDIVIDUAL, SONG), prefix, settings.labels))
     head = [row for grid in read_grids(path) for row in grid.head if 1 < len(row) <= WIDEST_HEADER]
 
     def named(columns: tuple[Column, ...]) -> int:
         return max((sum(bool(column.matches(row)) for column in columns) for row in head), default=0)
 
     if named(PAIR_COLUMNS) > 1:
-        return read_pairs(read_table(path, *PAIR_COLUMNS))
+        return Measurements(*read_pairs(read_table(path, *PAIR_COLUMNS)))
     if named(CONTOUR_COLUMNS):
-        return read_contours(read_table(path, *CONTOUR_COLUMNS, INDIVIDUAL, SONG, SYLLABLE), settings)
+        return Measurements(*read_contours(read_table(path, *CONTOUR_COLUMNS, INDIVIDUAL, SONG, SYLLABLE), settings))
     if named(OLD_EXPORT) == len(OLD_EXPORT):
         raise SongabcError(
             f"{path} has a row per element, as Luscinia wrote in 2016. Export the contours from a later release, "
             "with a row per frame, or export the dissimilarities."
         )
-    return read_matrix(path)
+    return Measurements(*read_matrix(path))
