@@ -2,7 +2,10 @@
 
 from snakemake.utils import min_version
 
+from songabc.run.slurm import replace_slurm_executor
+
 min_version("9.27")
+replace_slurm_executor()
 
 
 include: "workflow/rules/study.smk"

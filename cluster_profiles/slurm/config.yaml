@@ -16,6 +16,5 @@ jobs: 100                # most jobs in the queue at once
 
 executor: slurm
 latency-wait: 60
-slurm-requeue: true            # after preemption, or when a node goes down
-slurm-status-command: squeue   # with sacct, a cancelled job is never noticed
+slurm-requeue: true      # after preemption, or when a node goes down
 slurm-init-seconds-before-status-checks: 2

@@ -20,17 +20,6 @@ def test_four_ranks_on_two_nodes_give_the_particles_of_one_local_rank(tmp_path):
     assert all("on n1, n2 with 4 ranks" in log.read_text() for log in logs)
 
 
-def test_every_rank_simulates(tmp_path, toy):
-    (notes := tmp_path / "notes").mkdir()
-    snakemake(
-        tmp_path,
-        toy("notes_where_it_runs", epsilon=[1], ranks=4, settings={"notes": str(notes)}),
-        *BOTH_NODES,
-    )
-    nodes = [note.name.split()[0] for note in notes.iterdir()]
-    assert (len(nodes), set(nodes)) == (4, {"n1", "n2"})
-
-
 def test_site_settings_come_from_the_profile(tmp_path, toy):
     profile = yaml.safe_load((ROOT / "slurm" / "config.yaml").read_text())
     profile["resources"]["planning_jobs"] = 1

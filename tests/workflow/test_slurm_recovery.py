@@ -1,12 +1,14 @@
 """Failures on a real SLURM. These tests only ever reach the throw-away cluster."""
 
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 
 import pytest
 from faults import SLURM, wait_until
-from support import snakemake
+from support import snakemake, snakemake_command
 
 from songabc.run.status import describe, status
 
@@ -25,7 +27,7 @@ def slurm(*words):
 
 
 def jobs(folder, state):
-    listed = slurm("squeue", "--noheader", "--states", state, "--format", "%i,%Z")
+    listed = slurm("squeue", "--all", "--noheader", "--states", state, "--format", "%i,%Z")
     return [job for job, where in (line.split(",") for line in listed) if where == str(folder)]
 
 
@@ -36,14 +38,10 @@ def running_study(slow_study, *options, **changes):
     return study, process, jobs(study.folder, "RUNNING")[0]
 
 
-def let_requeued_job_finish(study, process, job):
+def restart_requeued(study, job):
     wait_until(lambda: job in jobs(study.folder, "PENDING"))
-    study.pace(0)
     release = ["scontrol", "update", f"JobId={job}", "StartTime=now"]  # SLURM would hold it for two minutes
     wait_until(lambda: subprocess.run(release, capture_output=True) and job not in jobs(study.folder, "PENDING"))
-    assert "Restarts=1" in slurm("scontrol", "show", "job", job)
-    assert process.wait(300) == 0, study.printed
-    study.assert_as_if_unbroken()
 
 
 def test_scancel_and_then_a_killed_rank(slow_study):
@@ -73,20 +71,67 @@ def test_a_batch_that_outlasts_its_time_limit_finishes_unaided(slow_study):
     study.assert_as_if_unbroken()
 
 
-def test_preemption_and_requeue(slow_study):
-    study, process, job = running_study(slow_study)
-    slurm("srun", "--partition=urgent", "--nodes=2", "--exclusive", "true")
-    let_requeued_job_finish(study, process, job)
-
-
-def test_a_node_goes_down(slow_study):
+def test_a_job_is_requeued_after_preemption_and_after_its_node_goes_down(slow_study):
     study, process, job = running_study(slow_study, "--set-resources", "batch:nodes=2")
+    slurm("srun", "--partition=urgent", "--nodes=2", "--exclusive", "true")
+    restart_requeued(study, job)
+    study.await_simulations(20)
     slurm("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=test")
     try:
         wait_until(lambda: not study.ranks)
     finally:
         subprocess.run(["scontrol", "update", "NodeName=n2", "State=RESUME"])  # it may be back already
-    let_requeued_job_finish(study, process, job)
+    study.pace(0)
+    restart_requeued(study, job)
+    assert "Restarts=2" in slurm("scontrol", "show", "job", job)
+    assert process.wait(300) == 0, study.printed
+    assert study.printed.count("submitted with SLURM") == 1
+    study.assert_as_if_unbroken(repeats=100)
+
+
+def test_snakemake_inside_a_job_carries_on_after_a_preemption_without_requeue(slow_study, monkeypatch):
+    monkeypatch.setenv("SQUEUE_PARTITION", "debug")  # a user's default, which hides the jobs
+    study = slow_study(ranks=4)
+    resources = ("--set-resources", "batch:slurm_partition=scavenge", "batch:nodes=2")
+    command = shlex.join(map(str, snakemake_command(study.folder, study.config, *SLURM, *resources)))
+    sbatch = ["sbatch", "--wait", "--partition=urgent", "--mem=1G", "--output=printed", "--wrap", command]
+    study.processes.append(process := subprocess.Popen(sbatch, cwd=study.folder))
+    monkeypatch.delenv("SQUEUE_PARTITION")
+    study.await_simulations()
+    wait_until(lambda: len(study.ranks) == 4)  # every rank simulates
+    assert {note.name.split()[0] for note in study.notes.iterdir()} == {"n1", "n2"}
+    slurm("srun", "--partition=urgent", "--nodelist=n2", "--exclusive", "true")
+    study.pace(0)
+    assert process.wait(300) == 0, study.printed
+    assert study.printed.count("Another job carries on") == 1
+    study.assert_as_if_unbroken(repeats=100)
+
+
+def test_ranks_get_their_cpus_and_allocation_though_squeue_fails_and_forgets(slow_study, monkeypatch):
+    study = slow_study()
+    seen, outage = study.folder / "seen", study.folder / "outage"
+    (programs := study.folder / "bin").mkdir()
+    # As with a very short MinJobAge, a job is never listed once it has ended.
+    stand_ins = {
+        "squeue": f'test ! -e {outage} && exec {shutil.which("squeue")} "$@" --states=PENDING,RUNNING',
+        "srun": f'env > {seen}; exec {shutil.which("srun")} "$@"',
+    }
+    for name, script in stand_ins.items():
+        (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+        (programs / name).chmod(0o755)
+    outage.touch()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(programs), prepend=os.pathsep)
+        process = study.start(*SLURM, "--set-resources", "batch:cpus_per_task=2")
+    study.await_simulations(4)
+    wait_until(lambda: "squeue does not answer" in study.printed)
+    outage.unlink()
+    study.pace(0)
+    assert process.wait(120) == 0, study.printed
+    assert study.printed.count("submitted with SLURM") == 1
+    # What srun reads in new and in old SLURM, and what Open MPI's mpirun reads.
+    for variable in ("SLURM_CPUS_PER_TASK=2", "SRUN_CPUS_PER_TASK=2", "SLURM_NODELIST=n", "SLURM_TASKS_PER_NODE="):
+        assert variable in seen.read_text()
 
 
 def test_snakemake_is_killed_while_its_job_lives_on(slow_study):

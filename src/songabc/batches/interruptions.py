@@ -2,10 +2,11 @@
 
 import os
 import signal
-import subprocess
 import threading
 from contextlib import suppress
 from typing import Any
+
+from songabc.batches.squeue import squeue
 
 MARGIN_SECONDS = 60
 MARGIN_SHARE = 0.25
@@ -32,7 +33,7 @@ def listen(leads: bool) -> None:
 
     signal.signal(signal.SIGTERM, interrupt)
     signal.signal(signal.SIGUSR1, interrupt)
-    # We give ourselves the warning. SLURM's own may come a minute early, and kills a job that has no launcher.
+    # We give ourselves the warning. SLURM's own may come a minute early, and misses a job that has no launcher.
     if left := slurm_seconds_left():
         timer = threading.Timer(left - min(MARGIN_SECONDS, MARGIN_SHARE * left), os.kill, (os.getpid(), signal.SIGUSR1))
         timer.daemon = True
@@ -41,10 +42,9 @@ def listen(leads: bool) -> None:
 
 def slurm_seconds_left() -> float | None:
     """None outside SLURM, or without a limit."""
-    with suppress(KeyError, OSError, ValueError, subprocess.SubprocessError):
-        query = ["squeue", "--noheader", "--jobs", os.environ["SLURM_JOB_ID"], "--format", "%L"]
-        days, _, clock = (
-            subprocess.run(query, capture_output=True, text=True, timeout=60).stdout.strip().rpartition("-")
-        )
-        return 86400 * int(days or 0) + sum(int(part) * 60**at for at, part in enumerate(reversed(clock.split(":"))))
+    job = os.environ.get("SLURM_JOB_ID")
+    if job and (lines := squeue("--jobs", job, "--format", "%L")):
+        days, _, clock = lines[0].rpartition("-")
+        with suppress(ValueError):
+            return 86400 * int(days or 0) + sum(int(part) * 60**at for at, part in enumerate(clock.split(":")[::-1]))
     return None

@@ -1,13 +1,14 @@
 """The shell words that start a batch's ranks."""
 
+import re
 import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-# srun no longer inherits --cpus-per-task from its job, and Snakemake sets the others to the job's total.
-THREAD_VARIABLES = ("SRUN_CPUS_PER_TASK", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Snakemake sets these to the job's total.
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def launch_command(ranks: int, resources: Mapping[str, Any]) -> str:
@@ -16,7 +17,11 @@ def launch_command(ranks: int, resources: Mapping[str, Any]) -> str:
     environment = " ".join(f"{name}={cpus}" for name in THREAD_VARIABLES)
     if ranks == 1:
         return environment
-    return f"{environment} {resources.get('launcher') or _own_mpiexec()} -n {ranks}"
+    launcher = resources.get("launcher") or _own_mpiexec()
+    # srun reads the job's SLURM_CPUS_PER_TASK, except from 22.05 to 23.02. mpirun's own srun must not be confined.
+    if re.search(r"\bsrun(\s|$)", launcher):
+        environment += f" SRUN_CPUS_PER_TASK={cpus}"
+    return f"{environment} {launcher} -n {ranks}"
 
 
 def _own_mpiexec() -> str:
