@@ -7,7 +7,7 @@ dependencies:
   - python=3.11
   - h5py>=3.11
   - matplotlib-base>=3.9
-  - numba>=0.68
+  - numba>=0.68,<0.69
   - numpy>=2.0
   - pandas>=2.2
   - scikit-learn>=1.6

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ def mpi_world(ranks: int) -> tuple[Any, list[str]]:
     node = os.environ.get("SLURMD_NODENAME") or platform.node()
     if ranks == 1:
         return None, [node]
+    if _uses_bundled_mpich():
+        _prepare_bundled_mpich()
     import mpi4py
 
     mpi4py.rc.thread_level = "funneled"
@@ -30,6 +33,21 @@ def mpi_world(ranks: int) -> tuple[Any, list[str]]:
     nodes = world.allgather(node)
     _unname_shared_memory()
     return world, nodes
+
+
+def _uses_bundled_mpich() -> bool:
+    return not os.environ.get("MPI4PY_LIBMPI") and any(metadata.distributions(name="mpich"))
+
+
+def _prepare_bundled_mpich() -> None:
+    # MPICH aborts on seeing this variable, even where it is left over from an outer launcher.
+    if os.environ.pop("PMIX_NAMESPACE", None) and "PMI_SIZE" not in os.environ:
+        raise SongabcError(
+            "The launcher speaks only PMIx, which the MPICH that came with songabc does not. Set `launcher` in the "
+            "profile to srun --mpi=pmi2, or set MPI4PY_LIBMPI to the path of your site's libmpi.so."
+        )
+    # UCX would try every fast network, whose drivers may not suit this build. Our few messages need none.
+    os.environ.setdefault("UCX_TLS", "self,sm,tcp")
 
 
 def _unname_shared_memory() -> None:
