@@ -43,10 +43,10 @@ def sharing(rows):
     return {population: sorted(map(sorted, types.values())) for population, types in singers.items()}
 
 
-def sharing_in(path):
+def sharing_in(path, columns=None):
     return sharing(
         (name, bird, song_type)
-        for name, sample in read_repertoires(path).items()
+        for name, sample in read_repertoires(path, columns=columns).items()
         for bird, types in zip(sample.individuals, sample.repertoires.tolist(), strict=True)
         for song_type in types
         if song_type >= 0

@@ -73,7 +73,7 @@ def test_one_accent_in_a_long_table(tmp_path, caplog, name, encoding):
 
 
 def test_labels_stay_text(tmp_path):
-    rows = [["NA", "♂1", song_type] for song_type in ("NA", "007", "7", "7.0", "é", "e\u0301", " 7")]
+    rows = [["NA", "♂1", song_type] for song_type in ("TRUE", "007", "7", "7.0", "é", "e\u0301", " 7")]
     sample = read_repertoires(saved(tmp_path, as_text([HEADER, *rows])))["NA"]
     assert (sample.individuals, sample.type_count) == (("♂1",), 5)
     book = as_workbook([HEADER, [2020, 1, 7], ["2020", "1", "7"], [2020, 1, "007"]])
@@ -99,7 +99,7 @@ REFUSED = [
     (TOP + 'A,a,1\nA,"b,2\nA,c,3', "row 3: a quotation mark"),
     (TOP + 'A,a,1\n",b,2\n",c,3', "row 3: a quotation mark"),
     ('site,bird,type,notes\nA,a,1,"\nA,b,2,"\n', "row 2: a quotation mark"),
-    (TOP + "North,a,1\nnorth,b,1", "row 3: 'north' is nearly the same as 'North' in row 2"),
+    (TOP + "North,a,1\nnorth,b,1", "row 3: 'north' under 'population' is nearly the same as 'North'"),
     (TOP.encode("utf-16-le"), "line 1 has a NUL"),
     (b"\x81\x8d\xff", "known encoding"),
     ("A,a,1\nA,b,2", "row 1: there is no column named 'population'"),
@@ -111,8 +111,8 @@ REFUSED = [
     ("site,bird,s1,s2\nA,a,1,0\nA,b,0,0", "row 3: this bird has no type"),
     ("site,bird,s1,s2\nA,a,1,0\nA,a,0,1", "row 3: the bird 'a' has a row already"),
     ("site,bird,s1,s1\nA,a,1,0", "row 1: the type 's1' has several columns"),
-    ("site,bird,s1,s2,mass\nA,a,1,0,17\nA,b,0,1,18", "row 2: '17' under 'mass' may be"),
-    ("site,bird,first,second\nA,a,4,9\nA,b,9,", "row 2: '4' under 'first' may be"),
+    ("site,bird,s1,s2,mass\nA,a,1,0,17\nA,b,0,1,18", "row 1: 'mass' may be a type"),
+    ("site,bird,song1,song2\nA,a,4,9\nA,b,9,", "row 1: the numbers from 'song1' on may be"),
     (as_workbook(TABLE[:3], TABLE[:4]), "sheet 'Sheet1' and .* both look like the table"),
     (as_workbook([[], [], HEADER, ["A", "a", 1], [None, "b", 1]]), "sheet 'Sheet1', row 5: the population is empty"),
     (as_workbook([HEADER, ["A", "a", "#REF!"]]), "row 2: the type is the spreadsheet error #REF!"),
@@ -125,20 +125,6 @@ def test_a_refusal_names_file_row_and_cause(tmp_path, content, message):
     path = saved(tmp_path, content)
     with pytest.raises(SongabcError, match=f"{re.escape(str(path))}.*{message}"):
         read_repertoires(path)
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (TOP + "A,a,s1\nA,b,S1", "row 3: 'S1' is nearly the same as 's1'"),
-        ("replicate," + TOP + "1,A,a,1\n2,A,a,2", "several replicates"),
-        ("Population,Who,What\nA,a,1\nA,a,2", "'What' as the type"),
-        ("site,bird,x,y,by\nA,a,1,0,me\nA,b,0,1,me", "2 types, from 'x' to 'y'. Not types: 'by'"),
-    ],
-)
-def test_an_assumption_is_stated(tmp_path, caplog, content, message):
-    assert read_repertoires(saved(tmp_path, content))["A"].type_count == 2
-    assert message in caplog.text
 
 
 @pytest.mark.parametrize(

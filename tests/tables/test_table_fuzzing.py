@@ -54,7 +54,7 @@ def test_repertoires_come_back(folder, data, pool, order, title, dialect, encodi
     rows = data.draw(st.lists(st.tuples(*[st.sampled_from(pool)] * 4), min_size=1, max_size=8))
     table = [[row[at] for at in order] for row in [[*HEADER, "notes"], *rows]]
     path = saved(folder, as_text([*title, *table], **dialect).encode(encoding))
-    assert sharing_in(path) == sharing(row[:3] for row in rows)
+    assert sharing_in(path, {"verbatim": HEADER}) == sharing(row[:3] for row in rows)
 
 
 @fuzz

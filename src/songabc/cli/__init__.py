@@ -53,6 +53,15 @@ def build_parser() -> argparse.ArgumentParser:
     geography.add_argument("--sharing", type=Path, metavar="OUT.csv", help="save mean sharing by distance")
     geography.add_argument("--figure", type=Path, metavar="OUT.pdf", help="save a figure of it")
 
+    for reader in (stats, simulate, geography):
+        reader.add_argument(
+            "--columns",
+            action="append",
+            default=[],
+            metavar="KEY=COLUMN",
+            help="settles an ambiguous table; see docs/tables.md",
+        )
+
     classify = command("classify", "Sort syllables into types, and print a repertoire table, as CSV.")
     classify.add_argument("file", type=Path, help="contours, dissimilarities by pair, or a square matrix")
     classify.add_argument("--types", metavar="K", help="how many; by default, where the silhouette index peaks")

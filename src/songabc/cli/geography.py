@@ -3,6 +3,7 @@ from argparse import Namespace
 
 from songabc import checks
 from songabc.analysis.geography import Geography, MantelRow, locate
+from songabc.cli.columns import parse_columns
 from songabc.errors import SongabcError
 from songabc.tables.repertoires import read_repertoires
 from songabc.tables.writing import write_csv
@@ -11,9 +12,11 @@ from songabc.tables.writing import write_csv
 def run(arguments: Namespace) -> None:
     permutations = checks.whole_number(arguments.permutations, "--permutations", 1, 10**7)
     seed = checks.whole_number(arguments.seed, "--seed", 0, 2**53 - 1)
-    samples = read_repertoires(arguments.table, coordinates=True)
+    samples = read_repertoires(arguments.table, coordinates=True, columns=parse_columns(arguments.columns))
     names = dict.fromkeys(arguments.population or samples)
-    geography = locate([samples[checks.known(name, samples, "population")] for name in names])
+    chosen = [samples[checks.known(name, samples, "population")] for name in names]
+    print(*(sample.describe() for sample in chosen), sep="\n", file=sys.stderr)
+    geography = locate(chosen)
     if arguments.sharing or arguments.figure:
         _save_sharing(geography, arguments)
     write_csv(sys.stdout, MantelRow._fields, geography.mantel_tests(permutations, seed))

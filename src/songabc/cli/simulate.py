@@ -1,12 +1,14 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from songabc import checks
+from songabc.cli.columns import parse_columns
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
 from songabc.models.loading import load_model
@@ -37,11 +39,14 @@ def _model_and_parameters(arguments: Namespace) -> tuple[Model, dict[str, float]
             raise SongabcError(f"--set takes NAME=VALUE, not {assignment!r}.")
         given[name.strip()] = checks.number(value, name)
 
-    model = load_model(arguments.model, Inputs(arguments.like, design=arguments.design))
+    inputs = Inputs(arguments.like, design=arguments.design, columns=parse_columns(arguments.columns))
+    model = load_model(arguments.model, inputs)
+    for line in model.describe_data():
+        print(line, file=sys.stderr)
     for name in given if model.parameters else ():
         checks.known(name, [*parameter_names(model.parameters or ()), *model.settings], "parameter or setting")
     if settings := {name: given.pop(name) for name in model.settings if name in given}:
-        model = load_model(arguments.model, Inputs(arguments.like, settings=settings, design=arguments.design))
+        model = load_model(arguments.model, replace(inputs, settings=settings))
     declared, priors = resolve_priors(model, given, typical=True)
     parameters = {column: float(prior.value_at(np.array(0.5))) for column, prior in priors.items()}
     defaults = [item.column for item in declared if item.name not in given and item.column not in given]

@@ -1,7 +1,6 @@
 """The song models' own sections: conformity, frequency distributions (the paper's Fig. 2) and ages (its Fig. 4)."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +11,7 @@ from songabc.analysis.checks import INTERVAL
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
 from songabc.models.culture.defaults import SETTINGS
+from songabc.models.protocol import Inputs
 from songabc.report.drawing import (
     BLUE,
     GREEN,
@@ -32,7 +32,7 @@ CONDITION_LOOKS = (("black", "-"), (ORANGE, "--"), (GREEN, "-."), (BLUE, ":"), (
 
 
 def song_sections(
-    samples: Sequence[Sample], table: Path, years: int, results: Results, replays: Floats | None
+    samples: Sequence[Sample], inputs: Inputs, years: int, results: Results, replays: Floats | None
 ) -> Iterator[Section]:
     """`replays` are (simulations, 2, populations, types): each type's singers, then its age."""
     if years < (usual := SETTINGS["years"]):
@@ -46,7 +46,7 @@ def song_sections(
     if replays is not None:
         yield _frequencies(samples, replays[:, 0])
         yield _ages(samples, replays[:, 0], replays[:, 1], years)
-    yield from _geography(samples, table, results.seed)
+    yield from _geography(samples, inputs, results.seed)
 
 
 def _conformity(results: Results) -> Section:
@@ -176,10 +176,10 @@ def _age_figure(classes: Floats, years: int) -> Figure:
     return figure
 
 
-def _geography(samples: Sequence[Sample], table: Path, seed: int) -> Iterator[Section]:
+def _geography(samples: Sequence[Sample], inputs: Inputs, seed: int) -> Iterator[Section]:
     """The fit does not use coordinates, so bad ones cost only this section."""
     try:
-        located = read_repertoires(table, coordinates=True)
+        located = read_repertoires(inputs.data, coordinates=True, columns=inputs.columns)
         chosen = [located[sample.population] for sample in samples]
         if chosen[0].coordinates:
             from songabc.analysis.geography import locate  # these load the compiler

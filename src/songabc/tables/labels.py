@@ -25,3 +25,10 @@ def folded(text: str) -> str:
 def name_key(text: str) -> str:
     """Equal for `Song type`, `song_type` and R's `Song.Type`."""
     return _PUNCTUATION.sub("", folded(text))
+
+
+def name_pattern(name: str) -> str:
+    """Equal for the names of one series, such as `s1` and `s27b`, or `type_A` and `type_B`."""
+    if numbered := re.match(r"(\D*)\d", name):
+        return re.sub("^[A-Z]{1,2}$", "A", numbered[1]) + "1"
+    return re.sub(r"(?<![A-Z])[A-Z]{1,2}$|(?<![^\W_])\w\w?$", "A", name)

@@ -65,7 +65,7 @@ def _is_statistic(table: Table, at: int) -> bool:
     # `songabc simulate --stats` starts its rows with these.
     if at < 2 and table.header[:2] == ("replicate", "population"):
         return False
-    return _is_number(cell) or not REMARKS.matches([name])
+    return _is_number(cell) or not REMARKS.names(name)
 
 
 def _is_number(cell: str) -> bool:

@@ -8,9 +8,8 @@ import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers
 from songabc.errors import SongabcError
-from songabc.tables.grids import note
-from songabc.tables.repertoires import INDIVIDUAL, look_alikes
-from songabc.tables.table import Column, Table, read_table
+from songabc.tables.layout import INDIVIDUAL
+from songabc.tables.table import Column, Table, look_alikes, read_table
 
 PITCH_LIMITS = (20, 20_000)  # Hz
 MAX_RENDITION = 10**12
@@ -42,6 +41,10 @@ def read_pitches(path: Path) -> dict[str, dict[str, Track]]:
         )
     birds, syllables = table.labels(BIRD), table.labels(SYLLABLE)
     renditions, pitches = whole_numbers(table, RENDITION), hertz(table, PITCH, missing=True)
+    if alike := look_alikes(table, birds) or look_alikes(
+        table, [f"{b} {s}" for b, s in zip(birds, syllables, strict=True)]
+    ):
+        raise SongabcError(f"{alike}. Spell them alike if they are one, or rename one.")
     found: dict[str, dict[str, Track]] = {}
     for (bird, syllable), rows in sorted(rows_by(zip(birds, syllables, strict=True)).items()):
         tracks = found.setdefault(bird, {})
@@ -52,8 +55,6 @@ def read_pitches(path: Path) -> dict[str, dict[str, Track]]:
             )
         if len(ordered := _measured_in_order(table, np.array(rows), renditions, pitches)):
             tracks[syllable] = Track(renditions[ordered], pitches[ordered])
-    if alike := look_alikes(table, syllables):
-        note(f"{alike}. They were read as two syllables.")
     return found
 
 

@@ -9,7 +9,7 @@ from textwrap import shorten
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.tables.grids import Grid, Row, best_grid, filled
-from songabc.tables.labels import SPREADSHEET_ERRORS, label, name_key
+from songabc.tables.labels import SPREADSHEET_ERRORS, folded, label, name_key
 from songabc.tables.numbers import parse_numbers
 
 MAX_PADDING = 50_000_000
@@ -33,6 +33,9 @@ class Column:
             if found := [at for at, key in enumerate(keys) if key in tier]:
                 return found
         return []
+
+    def names(self, name: str) -> bool:
+        return bool(self.matches([name]))
 
     @cached_property
     def tiers(self) -> list[set[str]]:
@@ -141,6 +144,15 @@ def table_at(grid: Grid, index: int) -> Table:
     if set(map(len, rows)) != {len(names)}:
         _even_out(table)
     return table
+
+
+def look_alikes(table: Table, labels: Sequence[str]) -> str | None:
+    seen: dict[str, str] = {}
+    for text in dict.fromkeys(labels):
+        if (other := seen.setdefault(folded(text), text)) != text:
+            row = table.row_numbers[labels.index(other)]
+            return f"{table.where(labels.index(text))}: {text!r} is nearly the same as {other!r} in row {row}"
+    return None
 
 
 def _names(header: Row, rows: list[Row], separator: str) -> Row:

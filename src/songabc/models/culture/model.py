@@ -39,6 +39,7 @@ class SongModel(Model):
     default_settings: Mapping[str, float] = defaults.SETTINGS
     statistics = STATISTICS
     default_projection = "pls"
+    reads_columns = True
     version = str(STREAM_VERSION)
 
     def __init__(self, inputs: Inputs) -> None:
@@ -50,8 +51,8 @@ class SongModel(Model):
         self._years = int(self.settings["years"])
         self._preview_years = max(MIN_PREVIEW_YEARS, self._years // 8)
         self.has_preview = self._years >= 3 * self._preview_years
-        self._table = inputs.data
-        samples = read_repertoires(inputs.data)
+        self._inputs = inputs
+        samples = read_repertoires(inputs.data, columns=inputs.columns)
         self.populations = tuple(inputs.populations or samples)
         self.samples = [samples[checks.known(name, samples, "population")] for name in self.populations]
         for sample in self.samples:
@@ -59,6 +60,9 @@ class SongModel(Model):
         self.parameters = self._parameters()
         self.endings = max(min(max(ENDINGS, ENDINGS_IN_ALL // len(self.samples)), self._years // YEARS_PER_ENDING), 1)
         self._branching_year = self._years - self._years // (10 * self.endings)  # so endings add under a tenth
+
+    def describe_data(self) -> list[str]:
+        return [sample.describe() for sample in self.samples]
 
     def observed(self) -> Floats:
         return _statistics(sample.repertoires for sample in self.samples)
@@ -118,7 +122,7 @@ class SongModel(Model):
     def report_sections(self, results: "Results", replays: Floats | None) -> Iterator["Section"]:
         from songabc.report.songs import song_sections
 
-        return song_sections(self.samples, self._table, self._years, results, replays)
+        return song_sections(self.samples, self._inputs, self._years, results, replays)
 
     def signatures(self) -> Signatures:
         conditions = defaults.signature_conditions({parameter.name for parameter in self.parameters or ()})

@@ -62,6 +62,14 @@ class SongDevelopment(Model):
     def summariser(self) -> Summariser:
         return Summariser(self.birds)
 
+    def describe_data(self) -> list[str]:
+        return [
+            f"Read {bird.name}: {sum(len(track.pitches) for track in bird.tracks.values()):,} pitches of "
+            f"{len(bird.tracks)} syllables and calls, in renditions {bird.recorded[0]:,} to {bird.recorded[-1]:,}, "
+            f"with the switch at {bird.design.switch:,}."
+            for bird in self.birds
+        ]
+
     def observed(self) -> Floats:
         return self.summariser(self.summariser.observed)
 
