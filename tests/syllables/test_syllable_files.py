@@ -194,6 +194,15 @@ def test_bad_options_are_refused(tmp_path, monkeypatch, capsys, options, message
         classify(capsys, "in.csv", *options)
 
 
+@pytest.mark.parametrize("name", ["types.html", "types/silhouette.csv"])
+def test_pictures_replace_no_file_of_the_users(tmp_path, capsys, name):
+    (tmp_path / "types").mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(SystemExit, match="holds something else"):
+        classify(capsys, CONTOURS, "--pictures", tmp_path)
+    assert (tmp_path / name).read_text() == "mine"
+
+
 def test_damaged_files_are_read_or_refused_with_a_message(read):
     rng, outcomes = random.Random(1), set()
     for _ in range(600):

@@ -112,10 +112,10 @@ def test_no_file_of_the_users_is_replaced(study):
     typing.table.parent.mkdir(parents=True)
     for path in (typing.table, typing.page.path):
         path.write_text("mine")
-    with pytest.raises(SongabcError, match="is not songabc's"):
-        make_types(config)
-    assert typing.table.read_text() == typing.page.path.read_text() == "mine"
-    typing.table.unlink()
+        with pytest.raises(SongabcError, match=path.name):
+            make_types(config)
+        assert path.read_text() == "mine"
+        path.unlink()
     make_types(config)
     typing.table.write_text("corrected")
     with pytest.raises(SongabcError, match="has been edited"):

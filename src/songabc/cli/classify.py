@@ -61,9 +61,10 @@ def _check_destinations(arguments: Namespace, settings: Settings) -> None:
             raise SongabcError(f"--matrix cannot be {matrix}. Name a file of its own.")
     if (folder := arguments.pictures) and folder.exists() and not folder.is_dir():
         raise SongabcError(f"--pictures takes a folder, and {folder} is a file.")
-    if matrix and folder:
+    if folder:
         page = Page(folder.resolve() / PAGE)
-        if matrix.resolve() in (page.path, page.folder) or matrix.resolve().parent == page.folder:
+        page.check_free()
+        if matrix and (matrix.resolve() in (page.path, page.folder) or matrix.resolve().parent == page.folder):
             raise SongabcError(f"--matrix cannot be {matrix}, where the pictures go. Name a file of its own.")
 
 

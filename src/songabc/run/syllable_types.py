@@ -17,7 +17,7 @@ from songabc.run.start import leave_config, locking
 from songabc.store import syllables as store
 from songabc.store.atomic import is_intact, replacing, sha256
 from songabc.store.layout import Layout
-from songabc.store.pages import STAMP, Page
+from songabc.store.pages import Page
 from songabc.store.syllables import Source, TypingFiles
 from songabc.syllables.clustering import Clustering, cluster
 from songabc.syllables.pairs import Pairs
@@ -77,6 +77,8 @@ class Typing:
         """Lock the folder, until the returned file is closed, and leave the config for the jobs."""
         with locking(self.layout) as lock:
             self.check_same_study()
+            if not self.is_done():
+                self.page.check_free()
             leave_config(self.config, self.files.config)
         return lock
 
@@ -118,9 +120,7 @@ class Typing:
         if self.parts_lacking():
             return
         if not self.has_types():
-            self.page.remove_files()
-            if self.page.path.is_file() and STAMP.search(self.page.path.read_text("utf-8", "replace")):
-                self.page.path.unlink()
+            self.page.withdraw()
             kept = self._clustered.made(self.files.types)
             clustering = (
                 self.clustering if kept else cluster(self._matrix(), self.settings.linkage, self.settings.types)
