@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songabc.errors import SongabcError
-from songabc.tables import doubts
+from songabc.tables import doubtful_columns, doubtful_labels
 from songabc.tables.coordinates import Coordinates, read_coordinates
 from songabc.tables.layout import INDIVIDUAL as INDIVIDUAL
 from songabc.tables.layout import POPULATION as POPULATION
@@ -64,11 +64,11 @@ def read_repertoires(
     keys = list(zip(populations, individuals, strict=True))
     for at, labels in zip(population, parts, strict=True):
         if len(set(labels)) > 1:  # the only population may well be called `all`
-            doubts.check_labels(layout, at, labels)
-    doubts.check_not_a_category(layout, INDIVIDUAL, individual, keys)
-    doubts.check_labels(layout, individual, individuals)
+            doubtful_labels.check_labels(layout, at, labels)
+    doubtful_columns.check_not_a_category(layout, INDIVIDUAL, individual, keys)
+    doubtful_labels.check_labels(layout, individual, individuals)
     found = [] if "first_type" in layout.told else layout.take(TYPE)
-    doubts.check_one_sample(layout, population, populations)
+    doubtful_columns.check_one_sample(layout, population, populations)
     birds: dict[str, _Birds] = {name: {} for name in dict.fromkeys(populations)}
     for (name, bird), types in zip(keys, _long(layout, found[0], keys) if found else _wide(layout, keys), strict=True):
         repertoire = birds[name].setdefault(bird, {})
@@ -76,7 +76,7 @@ def read_repertoires(
             repertoire[song_type] = None
     if silent := [(name, bird) for name, members in birds.items() for bird, types in members.items() if not types]:
         raise layout.refusal(keys.index(silent[0]), "this bird has no type. Mark one, or delete the bird")
-    doubts.check_repertoires(layout, individual, birds)
+    doubtful_labels.check_repertoires(layout, individual, birds)
     _check_size(table.source, birds)
     samples = {name: _sample(name, members) for name, members in birds.items()}
     if coordinates and (located := read_coordinates(layout.spare_table, keys)):
@@ -90,14 +90,14 @@ def read_repertoires(
 def _long(layout: Layout, at: int, birds: list[tuple[str, str]]) -> Iterable[Iterable[str]]:
     """The types of each row."""
     cells = layout.table.labels(at)
-    doubts.check_not_wide(layout, at, birds)
-    doubts.check_not_a_category(layout, TYPE, at, birds)
+    doubtful_columns.check_not_wide(layout, at, birds)
+    doubtful_columns.check_not_a_category(layout, TYPE, at, birds)
     parts = {cell: _split(cell, layout.separator) for cell in dict.fromkeys(cells)}
-    doubts.check_one_type_a_cell(layout, at, cells, parts, birds)
-    doubts.check_labels(layout, at, cells, parts)
-    doubts.check_common_to_birds(layout, at, cells, birds)
+    doubtful_labels.check_one_type_a_cell(layout, at, cells, parts, birds)
+    doubtful_labels.check_labels(layout, at, cells, parts)
+    doubtful_labels.check_common_to_birds(layout, at, cells, birds)
     if "present" not in layout.told:
-        doubts.check_no_absences(layout, birds)
+        doubtful_columns.check_no_absences(layout, cells, birds)
         return map(parts.__getitem__, cells)
     counts = read_marks(layout, layout.told["present"])[:, 0]
     return (parts[cell] if count else () for cell, count in zip(cells, counts, strict=True))
