@@ -10,13 +10,19 @@ import pytest
 import yaml
 from support import BIN, ROOT
 
-JOIN = "import os; from songabc.batches.mpi import mpi_world; mpi_world(2); print(os.environ.get('UCX_TLS'))"
+NETWORK = ("MPIR_CVAR_CH4_NETMOD", "FI_PROVIDER")
+JOIN = f"""
+import os
+from songabc.batches.mpi import mpi_world
+mpi_world(2)
+print("/".join(os.environ.get(name, "unset") for name in {NETWORK}))
+"""
 TWO_RANKS = (BIN / "mpiexec", "-n", "2")
 PMIX = {"PMIX_NAMESPACE": "slurm.pmix.1.0", "PMIX_RANK": "0"}
 
 
 def join_world(*launcher, **variables):
-    environment = {name: value for name, value in os.environ.items() if name != "UCX_TLS"} | variables
+    environment = {name: value for name, value in os.environ.items() if name not in NETWORK} | variables
     command = [*launcher, sys.executable, "-c", JOIN]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
 
@@ -27,16 +33,25 @@ def test_a_launcher_with_only_pmix_is_refused_with_the_remedy():
 
 
 @pytest.mark.parametrize(
-    ("variables", "transports"),
+    ("variables", "network"),
     [
-        (PMIX, "self,sm,tcp"),  # left over from an outer launcher
-        ({"UCX_TLS": "sm,self"}, "sm,self"),
-        ({"MPI4PY_LIBMPI": str(BIN.parent / "lib")}, "None"),
+        (PMIX, "ofi/tcp"),  # left over from an outer launcher
+        ({"MPIR_CVAR_CH4_NETMOD": "ucx"}, "ucx/tcp"),
+        ({"MPI4PY_LIBMPI": str(BIN.parent / "lib")}, "unset/unset"),
     ],
 )
-def test_ucx_keeps_to_tcp_unless_the_user_chose_transports_or_a_library(variables, transports):
+def test_ranks_keep_to_tcp_unless_the_user_chose_a_network_or_a_library(variables, network):
     joined = join_world(*TWO_RANKS, **variables)
-    assert joined.stdout.count(transports) == 2, joined.stderr
+    assert joined.stdout.count(network) == 2, joined.stderr
+
+
+@pytest.mark.slurm
+@pytest.mark.xdist_group("slurm")
+def test_ranks_on_two_nodes_send_srun_no_line_longer_than_it_reads():
+    joined = join_world("timeout", "60", "srun", "--mpi=pmi2", "--nodes=2", PMI_DEBUG="1")
+    addresses = re.findall(r"cmd=put .*", joined.stdout + joined.stderr)
+    assert joined.returncode == 0, joined.stderr
+    assert addresses and not any("segments=" in line for line in addresses)  # a full segment is too long
 
 
 def test_packages_whose_insides_we_use_are_held_to_one_minor_version():

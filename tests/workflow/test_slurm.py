@@ -23,6 +23,7 @@ def test_four_ranks_on_two_nodes_give_the_particles_of_one_local_rank(tmp_path):
 def test_site_settings_come_from_the_profile(tmp_path, toy):
     profile = yaml.safe_load((ROOT / "slurm" / "config.yaml").read_text())
     profile["resources"]["planning_jobs"] = 1
+    profile["slurm-status-command"] = "sacct"  # ignored, for this cluster has no accounting
     profile["default-resources"] |= {"slurm_partition": "urgent", "runtime": 7, "cpus_per_task": 2}
     (tmp_path / "site.yaml").write_text(yaml.safe_dump(profile))
     cluster, local = toy(epsilon=[1], ranks=1, batches=2), toy(epsilon=[1], name="laptop")

@@ -46,8 +46,10 @@ def _prepare_bundled_mpich() -> None:
             "The launcher speaks only PMIx, which the MPICH that came with songabc does not. Set `launcher` in the "
             "profile to srun --mpi=pmi2, or set MPI4PY_LIBMPI to the path of your site's libmpi.so."
         )
-    # UCX would try every fast network, whose drivers may not suit this build. Our few messages need none.
-    os.environ.setdefault("UCX_TLS", "self,sm,tcp")
+    # Our few messages need only TCP. The default, UCX, tries every fast network, and pads its address with stray
+    # memory to a length that can hang srun's PMI on two nodes.
+    os.environ.setdefault("MPIR_CVAR_CH4_NETMOD", "ofi")
+    os.environ.setdefault("FI_PROVIDER", "tcp")
 
 
 def _unname_shared_memory() -> None:
