@@ -19,7 +19,7 @@ run: install
 
 # One worker more than a small machine has cores, since the SLURM tests mostly wait.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup --durations 10
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup --durations 10 --timeout 400
 
 verify: install
 	$(BIN)/pytest -m verify

@@ -4,8 +4,8 @@ TASKS_FOLDER holds TASK/K/observation.csv and TASK/K/reference_posterior_samples
 """
 
 import argparse
+import os
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -60,9 +60,9 @@ def main():
             folder = arguments.tasks_folder / task / observation
             reference = pd.read_csv(folder / "reference_posterior_samples.csv.bz2").to_numpy()
             for name, sampler in samplers.items():
-                start = time.process_time()
+                start = sum(os.times()[:4])
                 draws = sampler(task, folder / "observation.csv", arguments.simulations, len(reference))
-                seconds = time.process_time() - start
+                seconds = sum(os.times()[:4]) - start
                 score = c2st(reference, draws, arguments.folds)
                 print(
                     f"{task} {observation} {name}: C2ST {score:.3f} in {seconds:.0f} CPU s "

@@ -1,6 +1,7 @@
 """The engine's own costs: per simulation beside pyABC, over ranks, and at 10 million attempts."""
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import sbibm_tasks
 
 import songabc
 from songabc.batches.attempts import Attempts
+from songabc.batches.isolation import Isolation
 from songabc.config import parse_config
 from songabc.run.gathering import gather
 from songabc.run.planning import plan, project
@@ -28,24 +30,28 @@ ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
 
+def cpu_time():
+    return sum(os.times()[:4])
+
+
 def toy_study(folder, model=f"{sbibm_tasks.__file__}:two_moons", **changes):
     (folder / "observed.csv").write_text("x,y\n0,0\n")
     study = {"data": str(folder / "observed.csv"), "model": model, "output": str(folder / "output")}
-    return study | {"priors": sbibm_tasks.priors("two_moons"), "report": False} | changes
+    return study | {"priors": sbibm_tasks.priors("two_moons"), "report": False, "check_simulator": False} | changes
 
 
 def overhead(folder):
     """CPU per simulation of a trivial model, with every default, learning included."""
     from peers import run_pyabc
 
-    began = time.process_time()
+    began = cpu_time()
     simulations = run_pyabc(sbibm_tasks.two_moons, sbibm_tasks.priors("two_moons"), [0, 0], 20_000).simulations
-    theirs = (time.process_time() - began) / simulations
+    theirs = (cpu_time() - began) / simulations
     print(f"pyABC: {1e6 * theirs:.0f} us per simulation")
     for budget in (25_000, 100_000):
-        began = time.process_time()
+        began = cpu_time()
         results = songabc.fit(toy_study(folder, max_simulations=budget, output=str(folder / str(budget))))
-        ours = (time.process_time() - began) / results.generations.simulations.sum()
+        ours = (cpu_time() - began) / results.generations.simulations.sum()
         print(f"songabc, {budget} simulations: {1e6 * ours:.0f} us per simulation, {theirs / ours:.1f} times less")
 
 
@@ -61,7 +67,7 @@ def uneven(parameters, rng, log):
 def time_batch(config, ranks):
     """Wall seconds of the first batch, as the workflow launches it."""
     study = open_study(parse_config(config))
-    with start(study):
+    with start(Isolation(study)):
         project(study)
         plan(study)
         job = [sys.executable, "-m", "songabc.run.job", "batch", config["output"], f"{config['output']}/marker"]
@@ -91,7 +97,7 @@ def balance(folder):
 def large(folder):
     """Gather and plan after a generation of 100,000 particles and 10 million made-up attempts."""
     study = open_study(parse_config(toy_study(folder, projection="none", epsilon=[0.5, 0.2], particles=100_000)))
-    with start(study):
+    with start(Isolation(study)):
         project(study)
         plan(study)
         rng, tries = np.random.default_rng(1), 100
@@ -108,10 +114,10 @@ def large(folder):
                 records["screen_chance"] = records["gate_chance"] = records["finished"] = 1
                 journal.append(records, 0)
         for name, step in (("gather", lambda: gather(study.layout, 1, 0)), ("plan", lambda: plan(study))):
-            began = time.process_time()
+            began = cpu_time()
             step()
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            print(f"{name}: {time.process_time() - began:.0f} CPU s, peak memory so far {peak:.2f} GB")
+            print(f"{name}: {cpu_time() - began:.0f} CPU s, peak memory so far {peak:.2f} GB")
         assert due_next(study).generation == 2
 
 

@@ -31,6 +31,7 @@ def toy_config(folder, function="normal_mean", observed=(1.0,), **changes):
         "particles": 100,
         "epsilon": [2, 0.5],
         "report": False,
+        "check_simulator": False,  # which has tests of its own
     }
     return config | changes
 

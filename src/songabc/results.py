@@ -16,6 +16,7 @@ from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import Prior, discrete_columns, natural_values
 from songabc.inference.smoothing import smoothed_draws
 from songabc.inference.weights import weighted_quantile
+from songabc.store.atomic import is_intact
 from songabc.store.layout import Layout
 from songabc.store.posterior import Posterior, read_posterior
 
@@ -122,7 +123,10 @@ def load(output: str | PathLike[str]) -> Results:
     path = posterior_path(Path(output))
     if not path.exists():
         raise SongabcError(f"There is no {path} yet. `songabc inspect` shows how far the run has come.")
-    return Results(read_posterior(path))
+    results = Results(read_posterior(path))
+    if not is_intact(path) and path != Path(output):  # a file that is named itself may be a copy, changed on purpose
+        raise SongabcError(f"{path} has been damaged or changed. Run the study again to restore it.")
+    return results
 
 
 def posterior_path(output: Path) -> Path:

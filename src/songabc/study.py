@@ -8,11 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from songabc import checks
-from songabc.arrays import Floats
 from songabc.config import MIN_PILOT, Config
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior, is_free, parse_prior
@@ -20,6 +16,7 @@ from songabc.inference.rounds import PILOT, Goal, Order
 from songabc.inference.scouting import scout_size
 from songabc.models.loading import imported_neighbours, load_model, source_file
 from songabc.models.protocol import Inputs, Model, Parameter
+from songabc.models.simulator import Simulator
 from songabc.store.atomic import sha256
 from songabc.store.hdf5 import Header
 from songabc.store.layout import Layout
@@ -42,6 +39,10 @@ class Study:
     @property
     def layout(self) -> Layout:
         return Layout(Path(self.config.output))
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        return Simulator(self.model, is_users_code=source_file(self.config.model) is not None)
 
     @property
     def free_parameters(self) -> list[Parameter]:
@@ -70,8 +71,8 @@ class Study:
         )
         particles = config.particles or min(affordable, PAPER_PARTICLES)
         chooses_its_way = self.is_guided and not isinstance(config.epsilon, tuple)
-        scouts = scout_size(particles, budget, self.model.endings) if chooses_its_way else 0
-        previews = bool(scouts) and self.model.has_preview and (budget is None or budget >= 10 * particles)
+        scouts = scout_size(particles, budget, self.simulator.endings) if chooses_its_way else 0
+        previews = bool(scouts) and self.simulator.has_preview and (budget is None or budget >= 10 * particles)
         return Goal(particles, config.epsilon, budget, config.min_acceptance or min_acceptance, scouts, previews)
 
     @property
@@ -93,17 +94,18 @@ class Study:
             self.identity,
             list(self.model.statistics),
             self.describe_priors(),
-            self.is_guided and self.model.has_preview,
+            self.is_guided and self.simulator.has_preview,
+            seeds_globals=True,
         )
 
     def header_for(self, order: Order) -> Header:
         """Endings serve the guided sampler, but not a pilot of full simulations, nor a threshold yet to be found."""
         useful = self.is_guided and not order.nearest and (order.previews or order.generation != PILOT)
-        return replace(self.header, endings=self.model.endings if useful else 1)
+        return replace(self.header, endings=self.simulator.endings if useful else 1)
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        """What results depend on. Thresholds and budgets are left out: changing them continues a run."""
+        """What results depend on. Thresholds, budgets and particles are left out: changing them continues a run."""
         code = source_file(self.config.model)
         code_files = (
             imported_neighbours(code)
@@ -124,7 +126,6 @@ class Study:
             "rejection after seconds": self.config.simulation_time_limit
             if self.config.on_timeout == "reject"
             else None,
-            "particles": self.config.particles or PAPER_PARTICLES,
             **{key: getattr(self.config, key) for key in ("seed", "sampler", "pilot")},
         }
         return dict(json.loads(json.dumps(identity, default=str)))  # as it will be read back
@@ -185,28 +186,6 @@ def resolve_priors(
         _check_limits(parameter, prior)
         priors[parameter.column] = prior
     return parameters, priors
-
-
-def shaped_statistics(model: Model, statistics: ArrayLike | None) -> Floats:
-    """What a model returned, as (populations, statistics)."""
-    shape = len(model.populations), len(model.statistics)
-    array = np.asarray(statistics, dtype=np.float64)
-    if statistics is None or array.size != shape[0] * shape[1]:
-        found = "nothing" if statistics is None else f"{array.size} statistics"
-        raise SongabcError(f"The model returned {found}, but the data have {shape[0] * shape[1]}.")
-    return array.reshape(shape)
-
-
-def shaped_endings(model: Model, endings: ArrayLike | None) -> Floats:
-    """What a model returned, as (endings, populations, statistics)."""
-    rows = np.atleast_1d(np.asarray(endings, dtype=np.float64))
-    if len(rows) != model.endings:
-        found = "nothing" if endings is None else f"{len(rows)} rows"
-        raise SongabcError(
-            f"The model returned {found}, but its `endings` is {model.endings}. "
-            "`simulate_endings` must yield, for each stage, an array with a row per ending."
-        )
-    return np.array([shaped_statistics(model, row) for row in rows])
 
 
 def parameter_names(parameters: Sequence[Parameter]) -> list[str]:

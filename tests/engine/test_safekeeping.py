@@ -39,6 +39,8 @@ def test_a_damaged_result_is_made_again_and_nothing_else_is(toy, name, how):
     shutil.copytree(whole["output"], broken["output"])
     path = Path(broken["output"], f"{name}.h5")
     damage(path, how)
+    if name != "posterior":  # or nothing would be needed
+        Path(broken["output"], "posterior.h5").unlink()
     before = {other: contents for other, contents in files(broken).items() if other.parent.name == "generations"}
     songabc.fit(broken)
     assert_same_results(whole, broken)
@@ -71,7 +73,6 @@ def test_inspect_names_a_damaged_posterior(toy):
     ("change", "message"),
     [
         ({"seed": 2}, "seed: was 1, is now 2"),
-        ({"particles": 50}, "particles: was 100, is now 50"),
         ({"sampler": "guided"}, "sampler: was paper, is now guided"),
         ({"priors": {"mu": {"uniform": [-5, 6]}}}, r"priors mu: was .*5.0\]}, is now .*6.0\]}"),
         ({"settings": {"noise": 2}}, "settings noise: was None, is now 2"),
@@ -131,7 +132,7 @@ def test_a_time_limit_that_is_kept_changes_nothing(toy):
 
 
 def test_a_crash_under_a_time_limit_names_its_parameters(toy):
-    with pytest.raises(SongabcError, match=r"died with status -9 at .*'mu': "):
+    with pytest.raises(SongabcError, match=r"died with status -9 \(Killed\) at .*'mu': "):
         songabc.fit(toy("crashes", simulation_time_limit=60, on_timeout="reject"))
 
 

@@ -1,7 +1,7 @@
 """Budgets, unreachable thresholds and failing models."""
 
 import pytest
-from support import assert_same_results
+from support import KS_LIMIT, abc_posterior_cdf, assert_same_results, ks_score
 
 import songabc
 from songabc.errors import SongabcError
@@ -77,3 +77,40 @@ def test_nan_counts_as_rejected_and_is_reported(toy):
 def test_a_broken_model_stops_the_run(toy, function, message, epsilon):
     with pytest.raises(SongabcError, match=message):
         songabc.fit(toy(function, epsilon=epsilon))
+
+
+def assert_right(results, particles):
+    assert len(results.weights) == particles
+    assert ks_score(results.values[:, 0], results.weights, abc_posterior_cdf(1.0, results.epsilon)) < KS_LIMIT
+    assert ks_score(results.values[:, 0], results.weights, abc_posterior_cdf(1.4, results.epsilon)) > KS_LIMIT
+
+
+@pytest.mark.parametrize("sampler", ["guided", "paper"])
+@pytest.mark.parametrize("epsilon", [[2, 0.5], 0.5])
+def test_raising_particles_adds_to_those_that_there_are(toy, sampler, epsilon):
+    before = songabc.fit(toy(sampler=sampler, epsilon=epsilon))
+    after = songabc.fit(toy(sampler=sampler, epsilon=epsilon, particles=1000))
+    assert_right(after, 1000)
+    assert (after.values[:100] == before.values).all()
+    assert len(after.generations) == len(before.generations)
+
+
+@pytest.mark.parametrize("asked", [{"particles": 1000}, {"max_simulations": None}], ids=str)
+def test_the_few_particles_of_a_budget_do_not_pass_for_more(toy, asked):
+    config = toy(sampler="guided", epsilon=None, particles=None, max_simulations=6000)
+    assert len(songabc.fit(config).weights) == 100
+    assert_right(songabc.fit(config | asked), 1000)
+
+
+def test_a_budget_that_cannot_pay_for_more_particles_says_so(toy):
+    songabc.fit(toy(max_simulations=1500))
+    finish = songabc.fit(toy(max_simulations=1500, particles=1000)).posterior.finish
+    assert not finish.reached and "does not allow 1000 particles" in finish.message
+
+
+def test_a_raised_budget_is_spent(toy):
+    config = toy(sampler="guided", epsilon=None, particles=None, max_simulations=5000)
+    songabc.fit(config)
+    results = songabc.fit(config | {"max_simulations": 12_000})
+    assert 11_500 < simulations(results) <= 12_000
+    assert_right(results, 200)

@@ -29,7 +29,7 @@ def test_every_file_names_its_format_and_provenance(song_fit):
     kinds = {"posterior.h5": "posterior", "projection.h5": "projection", "generations/pilot.h5": "generation"}
     for name, kind in kinds.items():
         with h5py.File(output / name) as file:
-            assert (file.attrs["format"], file.attrs["format_version"]) == (f"songabc-{kind}", 2)
+            assert (file.attrs["format"], file.attrs["format_version"]) == (f"songabc-{kind}", 3)
             assert file.attrs["data_sha256"] == hashlib.sha256(Path(config["data"]).read_bytes()).hexdigest()
             assert json.loads(file.attrs["config"])["epsilon"] == config["epsilon"]
             assert json.loads(file.attrs["software"])["numpy"] == np.__version__
@@ -105,11 +105,12 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 
 def test_the_seal_shows_any_changed_or_missing_byte(tmp_path):
-    (tmp_path / "sound").write_bytes(b"some contents")
+    with h5py.File(tmp_path / "sound", "w", libver="earliest") as file:
+        file.attrs.update(format_version=3, seeds_globals="true")
     seal(tmp_path / "sound")
     assert is_intact(tmp_path / "sound")
     sealed = (tmp_path / "sound").read_bytes()
-    for at in range(len(sealed)):
+    for at in set(range(len(sealed))) - {20, 21, 22, 23}:  # which say whether the file is open
         for name, damaged in (
             ("cut", sealed[:at]),
             ("flipped", sealed[:at] + bytes([sealed[at] ^ 1]) + sealed[at + 1 :]),

@@ -37,10 +37,10 @@ def wrong_length(parameters, rng):
 
 
 def notes_where_it_runs(parameters, rng, notes):
-    """Adds a byte to a file per node and process, and takes as long as the file `pause` beside `notes` says."""
+    """Adds a byte to a file per node and rank, and takes as long as the file `pause` beside `notes` says."""
     pause = Path(notes).with_name("pause")
     time.sleep(float(pause.read_text() or 0) if pause.exists() else 0.004)
-    with Path(notes, f"{os.environ.get('SLURMD_NODENAME', 'here')} {os.getpid()}").open("a") as note:
+    with Path(notes, f"{os.environ.get('SLURMD_NODENAME', 'here')} {os.getppid()}").open("a") as note:
         note.write(".")
     return normal_mean(parameters, rng)
 

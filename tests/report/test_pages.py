@@ -3,6 +3,7 @@
 import base64
 import re
 import shutil
+from contextlib import closing
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,11 +15,12 @@ import pytest
 from support import EXAMPLE_TABLE, song_config
 
 import songabc
-from songabc.batches.series import SeriesWorker
+from songabc.batches.isolation import Isolation
 from songabc.config import parse_config
 from songabc.run.designs import design
 from songabc.run.series import gather_series, run_series_batch
 from songabc.run.start import is_running, start
+from songabc.store.journal import JournalWriter
 from songabc.study import open_study
 
 NAME = "<b>$x$</b>"
@@ -140,12 +142,13 @@ def test_a_series_resumes_and_extends_without_repeating_work(toy, monkeypatch):
     assert not (Path(whole["output"]) / "posterior.h5").exists()
     assert table_of(whole, "validation/recovery").verdict.tolist() == ["recovered"]
 
-    made, simulate = [], SeriesWorker.simulate
-    monkeypatch.setattr(SeriesWorker, "simulate", lambda self, record: made.append(simulate(self, record)))
+    made, append = [], JournalWriter.append
+    monkeypatch.setattr(JournalWriter, "append", lambda *call: (made.extend(call[1]), append(*call)))
     study = open_study(parse_config(pieces | {"analyses": {"validation": 120}}))
     for batch in (3, 1, 2):
         assert gather_series(study, design(study, "validation")) is None
-        run_series_batch(study, "validation", batch, batches=3)
+        with closing(Isolation(study)) as isolation:
+            run_series_batch(isolation, "validation", batch, batches=3)
     assert len(gather_series(study, design(study, "validation"))) == 120
     songabc.validate(pieces)
     assert len(made) == 300
@@ -156,7 +159,8 @@ def test_a_series_keeps_to_the_time_limit_with_the_same_results(toy):
     free, limited = (toy(name=name, analyses={"validation": 100}) for name in ("free", "limited"))
     for config in (free, limited | {"simulation_time_limit": 60}):
         study = open_study(parse_config(config))
-        run_series_batch(study, "validation", 1, 1)
+        with closing(Isolation(study)) as isolation:
+            run_series_batch(isolation, "validation", 1, 1)
         gather_series(study, design(study, "validation"))
     np.testing.assert_equal(series_values(limited, "validation"), series_values(free, "validation"))
 
@@ -165,7 +169,7 @@ def test_a_refused_start_does_not_keep_the_lock(toy):
     songabc.fit(toy())
     study = open_study(parse_config(toy(seed=2)))
     with pytest.raises(songabc.SongabcError, match="another study") as kept:
-        start(study)
+        start(Isolation(study))
     assert kept.traceback and not is_running(study.layout)
 
 

@@ -1,5 +1,7 @@
 """Loading the study, and telling Snakemake which step is due."""
 
+import sys
+
 from snakemake.logging import logger
 
 from songabc.config_file import read_config_file
@@ -17,6 +19,13 @@ JOB_LINES = ("Select jobs", "DAG of jobs will be", "Updating checkpoint")
 
 def is_news(record):
     return str(getattr(record, "event", "")) not in JOB_EVENTS and not str(record.msg).startswith(JOB_LINES)
+
+
+def is_true_and_short(record):
+    """The driver prints the end of a failed job's log, where Snakemake would print it all, or blame the user."""
+    if str(getattr(record, "event", "")) == "job_error" and any(MARKERS in str(log) for log in record.log):
+        record.log = []
+    return not (str(record.msg).startswith("Terminating processes on user") and sys.exc_info()[0] is SystemExit)
 
 
 def chosen_config():
@@ -42,6 +51,7 @@ def work_due(page):
 
 
 if workflow.is_main_process:
+    logger.addFilter(is_true_and_short)
     if not (workflow.output_settings.verbose or workflow.output_settings.dryrun):
         logger.addFilter(is_news)
     with exit_on_user_error():

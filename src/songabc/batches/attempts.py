@@ -3,13 +3,12 @@
 import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from songabc import cpu
@@ -21,10 +20,11 @@ from songabc.inference.priors import natural_values
 from songabc.inference.weights import log_weights
 from songabc.store.plans import Round
 from songabc.store.records import record_type
-from songabc.study import Study, shaped_endings, shaped_statistics
+from songabc.study import Study
 
 BLOCK = 256
 KEPT_BLOCK_BYTES = 1 << 26
+MAX_CAUSE = 4000  # characters
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ class Task:
     seconds: float  # report back after this long, finished or not
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     records: Records
     outcomes: list[tuple[int, bool]]  # per lease: attempts made, and whether the last was accepted
     seconds: float
@@ -67,7 +66,8 @@ class Worker(ABC):
     def simulate(self, record: Any) -> None:
         """Fill in the rest."""
 
-    def work(self, task: Task) -> Report:
+    def work(self, task: Task, attempt_with: Callable[[Any], None] | None = None) -> Report:
+        """`attempt_with` stands in for `attempt`."""
         start = time.monotonic()
         deadline = start + task.seconds
         records: list[bytes] = []
@@ -76,7 +76,8 @@ class Worker(ABC):
         try:
             for position, lease in enumerate(task.leases):
                 for made, attempt in enumerate(lease.attempts, start=1):
-                    record = self.attempt(lease.slot, attempt)
+                    record = self.blank(lease.slot, attempt)
+                    (attempt_with or self.attempt)(record)
                     records.append(record.tobytes())
                     accepted = bool(record["distance"] < self.winning_distance)
                     outcomes[position] = made, accepted
@@ -92,18 +93,12 @@ class Worker(ABC):
     def parameters_of(self, record: np.void) -> dict[str, float]:
         return dict(zip(self.study.priors, record["parameters"].tolist(), strict=True))
 
-    def attempt(self, slot: int, attempt: int) -> np.void:
-        record = self.blank(slot, attempt)
+    def attempt(self, record: Any) -> None:
         try:
             self.simulate(record)
         except (Exception, SystemExit) as error:
             cause = str(error) if isinstance(error, SongabcError) else traceback.format_exc()
-            raise SongabcError(f"The model failed at {self.parameters_of(record)}:\n{cause}") from None
-        return record
-
-    def close(self) -> object:
-        """Release whatever the simulations hold."""
-        return None
+            raise SongabcError(f"The model failed at {self.parameters_of(record)}:\n{cause[-MAX_CAUSE:]}") from None
 
 
 class Attempts(Worker):
@@ -113,6 +108,7 @@ class Attempts(Worker):
         super().__init__(study, record_type(due.header), due.order.winning_distance)
         self._order, self._plan = due.order, due.plan
         self._staged, self._has_endings = due.header.has_previews, due.header.endings > 1
+        self._seeds_globals = due.header.seeds_globals
         self._thread_pools = ThreadpoolController().select(user_api="blas")
         self._block = lru_cache(max(KEPT_BLOCK_BYTES // (BLOCK * self.record_type.itemsize), 4))(self._draw_block)
 
@@ -139,19 +135,16 @@ class Attempts(Worker):
         return record
 
     def simulate(self, record: Any) -> None:
-        model, parameters = self.study.model, self.parameters_of(record)
         rng = self._generator(Purpose.SIMULATION, record)
-        if self._has_endings:
-            statistics = self._with_endings(record, iter(model.simulate_endings(parameters, rng)))
-        elif self._staged:
-            stages = model.simulate_in_stages(parameters, rng)
-            preview = shaped_statistics(model, next(stages, None))
-            statistics = shaped_statistics(model, next(stages, None)) if self._goes_on(record, preview[None]) else None
-        else:
-            statistics = shaped_statistics(model, model.simulate(parameters, rng))
-        if statistics is not None:
-            record["statistics"], record["finished"] = statistics, 1
-            record["distance"] = self._plan.distance(statistics)
+        stages = self.study.simulator.stages(
+            self.parameters_of(record), rng, self._staged, self._has_endings, self._seeds_globals
+        )
+        if self._staged and not self._goes_on(record, next(stages)):
+            return
+        endings = next(stages)
+        statistics = self._chosen(record, endings) if self._has_endings else endings[0]
+        record["statistics"], record["finished"] = statistics, 1
+        record["distance"] = self._plan.distance(statistics)
 
     def _generator(self, purpose: Purpose, record: Any) -> np.random.Generator:
         return generator(self.study.config.seed, purpose, self._order.generation, record["slot"], record["attempt"])
@@ -159,6 +152,8 @@ class Attempts(Worker):
     def _goes_on(self, record: Any, previews: Floats) -> bool:
         """Note the preview, given as (endings, populations, statistics), and decide whether to finish."""
         record["preview"] = previews.mean(axis=0)
+        if self._has_endings:
+            record["endings"] = previews
         if self._order.previews:
             record["distance"] = self._plan.distance(previews[-1])
             return False
@@ -167,13 +162,8 @@ class Attempts(Worker):
         record["gate_chance"] = self._plan.gate_chance(log_acceptance[row], record["preview"])
         return bool(coins[row] < record["gate_chance"])
 
-    def _with_endings(self, record: Any, stages: Iterator[ArrayLike]) -> Floats | None:
-        """The statistics of the chosen ending; None if the simulation stops at its preview."""
-        if self._staged:
-            record["endings"] = previews = shaped_endings(self.study.model, next(stages, None))
-            if not self._goes_on(record, previews):
-                return None
-        record["endings"] = endings = shaped_endings(self.study.model, next(stages, None))
+    def _chosen(self, record: Any, endings: Floats) -> Floats:
+        record["endings"] = endings
         rng = self._generator(Purpose.ENDING, record)
         chosen, weight = self._plan.choose_ending(endings, self._order.epsilon, float(log_weights(record)), rng)
         record["chosen_ending"], record["ending_weight"] = chosen, weight

@@ -1,7 +1,10 @@
 from argparse import Namespace
+from contextlib import closing
 
+from songabc.batches.isolation import Isolation
 from songabc.config import read_config
 from songabc.run.estimate import describe_estimate
+from songabc.run.simulator_checks import check_simulator
 from songabc.run.state import check_same_study
 from songabc.study import open_study
 
@@ -18,4 +21,6 @@ def run(arguments: Namespace) -> None:
     study = open_study(config)
     check_same_study(study)
     print(study.describe(), flush=True)
-    print(describe_estimate(study))
+    with closing(Isolation(study)) as isolation:
+        check_simulator(isolation)
+        print(describe_estimate(isolation))

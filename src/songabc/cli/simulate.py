@@ -12,8 +12,10 @@ from songabc.cli.columns import parse_columns
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
 from songabc.models.loading import load_model
+from songabc.models.outputs import shaped_statistics
 from songabc.models.protocol import Inputs, Model
-from songabc.study import parameter_names, resolve_priors, shaped_statistics
+from songabc.models.simulator import seed_global_generators
+from songabc.study import parameter_names, resolve_priors
 from songabc.tables.writing import write_csv
 
 
@@ -22,11 +24,13 @@ def run(arguments: Namespace) -> None:
     seed = checks.whole_number(arguments.seed, "--seed", 0, 2**53 - 1)
     model, parameters = _model_and_parameters(arguments)
     simulate = _statistics if arguments.stats else type(model).simulate_table
-    rows = (
-        {"replicate": replicate, **row}
-        for replicate in range(1, replicates + 1)
-        for row in simulate(model, parameters.copy(), generator(seed, Purpose.SIMULATION, slot=replicate))
-    )
+
+    def simulated() -> Iterator[dict[str, Any]]:
+        for replicate in range(1, replicates + 1):
+            seed_global_generators(rng := generator(seed, Purpose.SIMULATION, slot=replicate))
+            yield from ({"replicate": replicate, **row} for row in simulate(model, parameters.copy(), rng))
+
+    rows = simulated()
     first = next(rows)
     write_csv(sys.stdout, list(first), (row.values() for row in chain([first], rows)))
 

@@ -3,8 +3,8 @@ from argparse import Namespace
 
 from songabc.cli.columns import parse_columns
 from songabc.models.loading import load_model
+from songabc.models.outputs import shaped_statistics
 from songabc.models.protocol import Inputs
-from songabc.study import shaped_statistics
 from songabc.tables.writing import write_csv
 
 

@@ -15,6 +15,7 @@ class Purpose(IntEnum):
     VALIDATION = 6
     SIGNATURE = 7
     ENDING = 8
+    TRIAL = 9
 
 
 def generator(seed: int, purpose: Purpose, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:

@@ -6,6 +6,7 @@ measured time.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from songabc.inference.rounds import PILOT, Finish, Goal, Order, Tally, above_the_smallest
 from songabc.inference.scouting import next_scout
@@ -23,6 +24,33 @@ FILL = 0.5  # the share of slots that a budget must fill by the forecast, which 
 
 def next_order(goal: Goal, pilot: Tally | None, generations: Sequence[Tally]) -> Order | Finish:
     """The round that is due after `generations`, or why the run is over."""
+    due = _towards_threshold(goal, pilot, generations)
+    if isinstance(due, Order) or due.generation is None or generations[due.generation - 1].order.scouting:
+        return due
+    spent = sum(tally.simulations for tally in (pilot, *generations) if tally)
+    return _enlarged(goal, generations[due.generation - 1], (goal.max_simulations or math.inf) - spent, due)
+
+
+def _enlarged(goal: Goal, result: Tally, remaining: float, finish: Finish) -> Order | Finish:
+    """Another round of the last generation, if `particles` or the budget has been raised since it was made."""
+    order, limit = result.order, result.order.attempt_limit
+    following = replace(order, first_attempt=limit, round=order.round + 1)
+    if order.nearest:
+        keep, spends = max(goal.particles, order.nearest), goal.max_simulations and goal.epsilon is None
+        wanted = keep / goal.min_acceptance if spends else result.attempts * keep / order.nearest
+        more = max(int(min(wanted - result.attempts, remaining) / order.slots), 0)
+        return replace(following, attempt_limit=limit + more, nearest=keep) if more or keep > order.nearest else finish
+    if order.slots >= goal.particles or result.empty_slots:
+        return finish
+    acceptance, lacking = result.particles / result.attempts, goal.particles - order.slots
+    if remaining * acceptance * FILL < lacking:
+        shortfall = f"max_simulations does not allow {goal.particles} particles, so there are still {order.slots}."
+        return Finish(finish.generation, False, f"{finish.message} {shortfall}")
+    more = math.ceil(min(EXPECTED_HITS_PER_SLOT / acceptance, remaining // lacking))
+    return replace(following, slots=goal.particles, attempt_limit=limit + more)
+
+
+def _towards_threshold(goal: Goal, pilot: Tally | None, generations: Sequence[Tally]) -> Order | Finish:
     remaining = (goal.max_simulations or math.inf) - (pilot.simulations if pilot else 0)
     done = [pilot] if pilot else []  # generations with no slot left to fill
     for tally in generations:
@@ -80,7 +108,9 @@ def _reason_to_stop(goal: Goal, latest: Tally, epsilon: float, forecast: float, 
     if latest.distances.max() == 0:
         return "every particle matches the data exactly"
     if remaining * latest.particles / latest.attempts < WORTHWHILE_LEAP * goal.particles and goal.scouts:
-        return "max_simulations is spent"
+        return (
+            "max_simulations is spent" if remaining < goal.particles else "the rest of max_simulations would not help"
+        )
     if forecast < goal.min_acceptance or epsilon == latest.order.epsilon:
         return f"a better generation would accept under min_acceptance ({goal.min_acceptance:g})"
     if epsilon > (1 - MIN_SHRINKAGE) * latest.order.epsilon:

@@ -5,6 +5,7 @@ import importlib.util
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ BUILT_IN: dict[str, type[Model]] = {
     "attrition": Attrition,
     "song_development": SongDevelopment,
 }
+_searched: list[Path] = []  # what was added to sys.path
 
 
 def source_file(name: str) -> Path | None:
@@ -63,17 +65,34 @@ def _build(name: str, inputs: Inputs, command: Sequence[str] | None) -> Model:
     if path is None:
         return BUILT_IN[checks.known(name, (*BUILT_IN, "FILE.py:NAME"), "model")](inputs)
     found = _import_from(path, name.rpartition(":")[2])
+    if isinstance(found, type) and not issubclass(found, Model):
+        raise SongabcError(f"The class {found.__name__} in {path.name} must be a subclass of songabc.Model.")
     return found(inputs) if isinstance(found, type) else FunctionModel(inputs, found)
+
+
+def _search_beside(path: Path) -> None:
+    """Let a model import its neighbours: as they are now, and not those of a model that was loaded earlier."""
+    while _searched:
+        folder = _searched.pop()
+        sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
+        for neighbour in folder.glob("*.py"):
+            if getattr(sys.modules.get(neighbour.stem), "__file__", None) == str(neighbour):
+                del sys.modules[neighbour.stem]
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+        _searched.append(path.parent)
 
 
 def _import_from(path: Path, attribute: str) -> Any:
     if not path.is_file():
         raise SongabcError(f"There is no model file {path}.")
-    spec = importlib.util.spec_from_file_location(f"songabc_model_{path.stem}", path)
+    _search_beside(path)
+    # Under its own name where that is free, so that the processes of a pool can import it too.
+    spec = None if path.stem in sys.stdlib_module_names else PathFinder.find_spec(path.stem)
+    if spec is None or spec.origin != str(path):
+        spec = importlib.util.spec_from_file_location(f"songabc_model_{path.stem}", path)
     assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # so that it can import its neighbours
     try:
         # From source: Python's bytecode cache misses an edit made within the same second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))

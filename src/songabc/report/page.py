@@ -59,9 +59,11 @@ class Section:
 
 def write_page(page: Page, title: str, sections: Sequence[Section]) -> None:
     """The page comes last, so that it vouches for the files beside it."""
-    page.remove_files()
-    page.path.unlink(missing_ok=True)
-    saved = (part.file for section in sections for part in section.parts if isinstance(part, Table | Plot))
+    saved = {part.file: part for section in sections for part in section.parts if isinstance(part, Table | Plot)}
+    own = page.withdraw()
+    for name, part in saved.items():
+        with own.replacing(page.folder / name) as temporary:
+            save_table(part, temporary) if isinstance(part, Table) else save_pdf(part.figure, temporary)
     body = [f"<h1>{escape(title)}</h1>"]
     if len(sections) > 2:
         links = (f'<a href="#s{number}">{escape(section.title)}</a>' for number, section in enumerate(sections))
@@ -75,7 +77,7 @@ def write_page(page: Page, title: str, sections: Sequence[Section]) -> None:
         f"\n<title>{escape(title)}</title>\n<style>\n{style}</style>"
     )
     lines = ["<!DOCTYPE html>", '<html lang="en"><head>', head, "</head><body>", *body, "</body></html>\n"]
-    with replacing(page.path) as temporary:
+    with own.replacing(page.path) as temporary:
         temporary.write_text("\n".join(lines), encoding="utf-8", errors="replace")
 
 
@@ -101,7 +103,6 @@ def _render(part: str | Alert | Table | Plot, folder: Path) -> str:
 
 def _render_plot(plot: Plot, folder: Path) -> str:
     path, drawn = folder / plot.file, io.BytesIO()
-    save_pdf(plot.figure, path)
     plot.figure.set_layout_engine("none")  # laying out is the slow part, and is done
     plot.figure.savefig(drawn, format="svg", dpi=200, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     source = f"data:image/svg+xml;base64,{base64.b64encode(drawn.getvalue()).decode()}"
@@ -114,7 +115,6 @@ def _render_plot(plot: Plot, folder: Path) -> str:
 
 def _render_table(table: Table, folder: Path) -> str:
     path = folder / table.file
-    save_table(table, path)
     rows = table.rows[: table.shown]
     if not rows:
         return f'<p class="caption">{escape(table.caption)} {_link(path)}</p>'

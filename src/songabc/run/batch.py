@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from songabc.arrays import Integers
-from songabc.batches.attempts import Attempts, Worker
+from songabc.batches.attempts import Attempts
 from songabc.batches.dispatch import dispatch
-from songabc.batches.isolation import within_time_limit
-from songabc.batches.ranks import Ranks, serve
+from songabc.batches.isolation import Isolation
+from songabc.batches.ranks import Ranks, Work, serve
 from songabc.batches.slots import Ledger, standing
 from songabc.errors import SongabcError
 from songabc.inference.rounds import Order
@@ -20,9 +20,11 @@ from songabc.store.journal import JournalFolder, Journals, JournalWriter
 from songabc.study import Study
 
 
-def run_batch(study: Study, generation: int, round_number: int, batch: int, batches: int, world: Any = None) -> None:
+def run_batch(
+    isolation: Isolation, generation: int, round_number: int, batch: int, batches: int, world: Any = None
+) -> None:
     """Make the attempts that batch `batch` of `batches` still lacks. `world` is an MPI communicator."""
-    layout = study.layout
+    study, layout = isolation.study, isolation.study.layout
     leads = world is None or world.rank == 0
     due = None
     if leads and not is_gathered(layout, generation, round_number):
@@ -34,12 +36,13 @@ def run_batch(study: Study, generation: int, round_number: int, batch: int, batc
     if due.header.identity != study.identity:
         raise SongabcError("The data or the model changed during the run. Restore them to continue.")
     slots = batch_slots(layout, due.order, batches)[batch - 1] if leads else np.arange(0)
-    worker = within_time_limit(study, partial(Attempts, due=due))
-    work_on_slots(worker, due.order, slots, Journals(layout, due), world, expect_finite=not layout.generations())
+    work = isolation.worker(partial(Attempts, due=due))
+    work_on_slots(study, work, due.order, slots, Journals(layout, due), world, expect_finite=not layout.generations())
 
 
 def work_on_slots(
-    worker: Worker,
+    study: Study,
+    work: Work,
     order: Order,
     slots: Integers,
     journals: JournalFolder,
@@ -47,11 +50,9 @@ def work_on_slots(
     expect_finite: bool,
 ) -> None:
     """Every rank calls this. Rank 0 shares out what `slots` lack, and saves the results."""
-    study = worker.study
-    with closing(worker):
-        if world and world.rank:
-            return serve(world, worker.work)
-        # How many speculative attempts are made depends on timing, which must not eat into a budget.
-        ledger = Ledger(standing(journals.scan(), slots, order), order, speculate=study.config.max_simulations is None)
-        with closing(JournalWriter(journals)) as journal:
-            dispatch(ledger, Ranks(world, worker.work), journal, study.header, expect_finite)
+    if world and world.rank:
+        return serve(world, work)
+    # How many speculative attempts are made depends on timing, which must not eat into a budget.
+    ledger = Ledger(standing(journals.scan(), slots, order), order, speculate=study.config.max_simulations is None)
+    with closing(JournalWriter(journals)) as journal:
+        dispatch(ledger, Ranks(world, work), journal, study.header, expect_finite)

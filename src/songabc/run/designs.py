@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from songabc.arrays import Floats, Integers
-from songabc.batches.series import Series
+from songabc.batches.series import Series, keys_of, statistics_series
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import natural_values
 from songabc.inference.weights import systematic_resample
-from songabc.models.protocol import Probe
 from songabc.store import generations
+from songabc.store.atomic import is_intact
 from songabc.store.generations import Particles
 from songabc.store.posterior import read_posterior
-from songabc.study import Study, resolve_priors, shaped_statistics
+from songabc.study import PAPER_PARTICLES, Study, resolve_priors
 
 MAX_DEFAULT_REPLAYS = 100
 PARTICLES_PER_REPLAY = 4
@@ -28,6 +28,11 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def _source(study: Study, *parts: Any) -> str:
+    """With the `particles` that stored series were filed under."""
+    return digest(study.identity | {"particles": study.config.particles or PAPER_PARTICLES}, *parts)
+
+
 def design(study: Study, name: str) -> Series | None:
     """None if the study has no use for that series."""
     designs = {"replays": _replays, "predictive": _predictive, "validation": _validation, "signatures": _signatures}
@@ -35,18 +40,22 @@ def design(study: Study, name: str) -> Series | None:
 
 
 def _replays(study: Study) -> Series | None:
-    probe = study.model.replay_probe()
+    probe = study.simulator.replay_probe()
     if probe is None or study.config.analyses.get("replays") == 0:
         return None
-    generation = read_posterior(study.layout.posterior).result.generation
-    particles = generations.read_particles(study.layout.generation(generation))  # before any adjustment
+    posterior = read_posterior(study.layout.posterior)
+    generation, particles = posterior.result.generation, posterior.accepted
+    if particles is None:
+        if not is_intact(study.layout.generation(generation)):
+            return None
+        particles = generations.read_particles(study.layout.generation(generation))
     usual = min(-(-len(particles.weights) // PARTICLES_PER_REPLAY), MAX_DEFAULT_REPLAYS)
     draws = particles.records[_draws(study, particles)]
     chosen = draws[: study.config.analyses.get("replays", usual)]
-    keys = _keys(Purpose.SIMULATION, chosen["slot"], generation, chosen["attempt"])
+    keys = keys_of(Purpose.SIMULATION, chosen["slot"], generation, chosen["attempt"])
     endings = chosen["chosen_ending"] if "chosen_ending" in (chosen.dtype.names or ()) else None
-    source = digest(study.identity, generation, draws["parameters"])
-    return Series("replays", source, probe, chosen["parameters"], keys, endings=endings)
+    source = _source(study, generation, draws["parameters"])
+    return Series("replays", source, "replays", probe.shape, chosen["parameters"], keys, endings=endings)
 
 
 def _predictive(study: Study) -> Series | None:
@@ -54,10 +63,8 @@ def _predictive(study: Study) -> Series | None:
         return None
     particles = read_posterior(study.layout.posterior).particles
     draws, slots = particles.records["parameters"][_draws(study, particles)], np.arange(count)
-    keys = _keys(Purpose.PREDICTIVE, slots)
-    return Series(
-        "predictive", digest(study.identity, draws), _statistics(study), draws[slots % len(draws)], keys, timed=True
-    )
+    keys = keys_of(Purpose.PREDICTIVE, slots)
+    return statistics_series(study, "predictive", _source(study, draws), draws[slots % len(draws)], keys)
 
 
 def validation_quantiles(study: Study) -> Floats:
@@ -67,8 +74,8 @@ def validation_quantiles(study: Study) -> Floats:
 
 def _validation(study: Study) -> Series:
     parameters = natural_values(study.priors, validation_quantiles(study))
-    keys = _keys(Purpose.VALIDATION, np.arange(len(parameters)))
-    return Series("validation", digest(study.identity), _statistics(study), parameters, keys, timed=True)
+    keys = keys_of(Purpose.VALIDATION, np.arange(len(parameters)))
+    return statistics_series(study, "validation", _source(study), parameters, keys)
 
 
 def _signatures(study: Study) -> Series:
@@ -80,20 +87,10 @@ def _signatures(study: Study) -> Series:
         _, priors = resolve_priors(study.model, fixed | dict(changes), typical=True)
         conditions.append([float(prior.value_at(np.array(0.5))) for prior in priors.values()])
     parameters = np.tile(conditions, (study.config.analyses.get("signatures", SIMULATIONS_PER_CONDITION), 1))
-    keys = _keys(Purpose.SIGNATURE, np.arange(len(parameters)))
-    return Series("signatures", digest(study.identity, conditions), signatures.probe, parameters, keys)
+    keys = keys_of(Purpose.SIGNATURE, np.arange(len(parameters)))
+    return Series("signatures", _source(study, conditions), "signatures", signatures.probe.shape, parameters, keys)
 
 
 def _draws(study: Study, particles: Particles) -> Integers:
     """Those of the `posterior` group."""
     return systematic_resample(particles.weights, len(particles.weights), generator(study.config.seed, Purpose.DRAWS))
-
-
-def _statistics(study: Study) -> Probe:
-    model = study.model
-    shape = len(model.populations), len(model.statistics)
-    return Probe(shape, lambda parameters, rng: shaped_statistics(model, model.simulate(parameters, rng)))
-
-
-def _keys(purpose: Purpose, slots: Integers, generation: int = 0, attempts: Integers | int = 0) -> Integers:
-    return np.column_stack(np.broadcast_arrays(int(purpose), generation, slots, attempts))

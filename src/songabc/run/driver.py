@@ -5,16 +5,18 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from songabc.batches.isolation import Isolation
 from songabc.batches.series import Series
 from songabc.config import parse_config
 from songabc.errors import SongabcError
 from songabc.inference.rounds import Finish, Order
 from songabc.run import state
 from songabc.run.designs import design
+from songabc.run.logs import describe_failures
 from songabc.run.pages import PageDue, step_towards
 from songabc.run.progress import watch
 from songabc.run.series import series_batches, unfinished_series_batches
@@ -30,11 +32,12 @@ MAX_IDLE_WAVES = 2
 
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
-    """One message, without the traceback that Snakemake would add."""
+    """One message, without the traceback that Snakemake would add. In mid-run it would drop that of an exit."""
     try:
         yield
     except SongabcError as error:
-        sys.exit(f"songabc: {error}")
+        print(f"songabc: {error}", file=sys.stderr, flush=True)
+        sys.exit(1)
 
 
 def start_name() -> str:
@@ -108,7 +111,8 @@ class Driver:
         if not self._pages:  # no target needs the study
             return
         layout = self.study.layout
-        self._lock = start(self.study)
+        with closing(Isolation(self.study)) as isolation:
+            self._lock = start(isolation)
         self._markers.mkdir(parents=True, exist_ok=True)
         (self._markers / "output").symlink_to(layout.root)
         self._say(f"Output: {layout.root}\n{self.study.describe()}")
@@ -125,4 +129,5 @@ class Driver:
 
     def fail(self) -> None:
         logs = self.study.layout.logs / self._name
+        describe_failures(logs, self._say)
         self._say(f"Finished work is saved, and the same command continues the run. The logs are in {logs}.")

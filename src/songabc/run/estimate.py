@@ -2,10 +2,12 @@
 
 import math
 import time
+from functools import partial
 
 import numpy as np
 
 from songabc.batches.attempts import Attempts, Task
+from songabc.batches.isolation import Isolation
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
 from songabc.inference.plan import Plan
@@ -14,7 +16,6 @@ from songabc.inference.rounds import PILOT, Order
 from songabc.inference.scouting import MANY_ENDINGS
 from songabc.run.planning import observed_statistics
 from songabc.store.plans import Round
-from songabc.study import Study
 
 TIMING_SECONDS = 15
 MAX_TIMED = 200
@@ -25,15 +26,16 @@ RANK_MINUTES = 30  # of work for each rank in the longest generation, so that qu
 RANKS_PER_BATCH = 16
 
 
-def time_simulations(study: Study, previews: bool, seconds: float) -> float:
+def time_simulations(isolation: Isolation, previews: bool, seconds: float) -> float:
     """Mean wall seconds of a simulation from the prior."""
+    study = isolation.study
     order = Order(PILOT, np.inf, MAX_TIMED, attempt_limit=1, scouting=True, previews=previews)
     from_prior = Plan(PriorProposal(len(study.free_parameters)), None)
-    attempts = Attempts(study, Round(study.header_for(order), order, from_prior, 0))
+    work = isolation.worker(partial(Attempts, due=Round(study.header_for(order), order, from_prior, 0)))
     times: list[float] = []
     finite, deadline = False, time.monotonic() + seconds
     while len(times) < MAX_TIMED and (len(times) < 3 or time.monotonic() < deadline):
-        report = attempts.work(Task([Lease(len(times), range(1))], seconds=0))
+        report = work(Task([Lease(len(times), range(1))], seconds=0))
         if report.error:
             raise SongabcError(report.error)
         times.append(report.seconds)
@@ -43,14 +45,17 @@ def time_simulations(study: Study, previews: bool, seconds: float) -> float:
     return float(np.mean(times[1:]))  # the first may have compiled or loaded something
 
 
-def describe_estimate(study: Study) -> str:
+def describe_estimate(isolation: Isolation) -> str:
+    study = isolation.study
     observed_statistics(study)
     goal = study.goal
-    preview = time_simulations(study, True, TIMING_SECONDS / 5) if goal.previews else None
-    full = time_simulations(study, False, TIMING_SECONDS)
+    preview = time_simulations(isolation, True, TIMING_SECONDS / 5) if goal.previews else None
+    full = time_simulations(isolation, False, TIMING_SECONDS)
     scouts = SCOUTING_GENERATIONS * goal.scouts
     learning = scouts * (preview or full) + study.pilot_size * (full if study.learns_projection else preview or full)
-    sampler = "guided with endings" if study.is_guided and study.model.endings >= MANY_ENDINGS else study.config.sampler
+    sampler = (
+        "guided with endings" if study.is_guided and study.simulator.endings >= MANY_ENDINGS else study.config.sampler
+    )
     low, high = (learning + goal.particles * each * full for each in SIMULATIONS_PER_PARTICLE[sampler])
     if goal.max_simulations:
         high = min(high, goal.max_simulations * full) if goal.epsilon else goal.max_simulations * full

@@ -1,6 +1,6 @@
 """The steps that come after simulation: gathering and reweighting a round, and writing the posterior."""
 
-import shutil
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -9,6 +9,7 @@ import numpy as np
 from songabc import cpu
 from songabc.arrays import Records
 from songabc.batches.dispatch import nothing_finite
+from songabc.batches.isolation import Isolation
 from songabc.batches.slots import standing
 from songabc.errors import SongabcError
 from songabc.inference.adjustment import adjust
@@ -16,15 +17,15 @@ from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import discrete_columns, natural_values
 from songabc.inference.rounds import Finish, threshold_keeping
 from songabc.inference.weights import effective_sample_size, ending_weights, log_weights, normalise, systematic_resample
+from songabc.run.simulator_checks import check_replays
 from songabc.run.state import due_next, empty_slots, is_gathered
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
 from songabc.store.generations import Particles, Summary
 from songabc.store.hdf5 import read_header
-from songabc.store.journal import Journals
+from songabc.store.journal import Journals, remove_work
 from songabc.store.layout import Layout
 from songabc.store.posterior import Posterior, write_posterior
-from songabc.study import Study
 
 
 def gather(layout: Layout, generation: int, round_number: int) -> None:
@@ -36,16 +37,20 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
     found = standing(journals.scan(), empty_slots(layout, order), order)
     if len(found.unsettled):
         return  # a batch ran out of time, or a journal was damaged; the round stays due
-    if order.nearest:
-        order = replace(order, epsilon=threshold_keeping(order.nearest, found.counted["distance"]))
-    accepted = [np.empty(0, journals.entry["record"])]
-    accepted += journals.records(found.counted[found.counted["distance"] < order.epsilon])
-    attempts = journals.records(found.counted)
     before = Summary(generation, order.epsilon, 0, 0, 0, 0, 0.0, 0.0, order.scouting, 0, 0)
     if order.round > 0:
         before = generations.read_summary(path)
-        accepted.append(generations.read_particles(path).records)
-        attempts = chain(generations.read_attempts(path), attempts)
+
+    def earlier(*columns: str) -> Iterable[Records]:
+        return generations.read_attempts(path, columns) if order.round > 0 else ()
+
+    if order.nearest:
+        distances = np.concatenate([chunk["distance"] for chunk in (*earlier("distance"), found.counted)])
+        order = replace(order, epsilon=threshold_keeping(order.nearest, distances))
+    accepted = [np.empty(0, journals.entry["record"])]
+    accepted += (chunk[chunk["distance"] < order.epsilon] for chunk in earlier())
+    accepted += journals.records(found.counted[found.counted["distance"] < order.epsilon])
+    attempts = chain(earlier(), journals.records(found.counted))
 
     timed_out = int(found.counted["timed_out"].sum())
     not_finite = int(np.isposinf(found.counted["distance"]).sum()) - timed_out
@@ -54,6 +59,7 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
     particles = reweight(np.concatenate(accepted))
     summary = replace(
         before,
+        epsilon=order.epsilon,
         particles=len(particles.records),
         attempts=before.attempts + len(found.counted),
         simulations=before.simulations + found.simulations,
@@ -64,7 +70,7 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
         cpu_seconds=before.cpu_seconds + due.cpu_seconds + journals.cpu_seconds + cpu.unbilled_seconds(),
     )
     generations.write_generation(path, replace(due, order=order), summary, attempts, particles)
-    shutil.rmtree(layout.work(generation), ignore_errors=True)
+    remove_work(layout.work(generation))
 
 
 def reweight(accepted: Records) -> Particles:
@@ -72,8 +78,10 @@ def reweight(accepted: Records) -> Particles:
     return Particles(accepted, normalise(log_weights(accepted) + np.log(ending_weights(accepted))))
 
 
-def conclude(study: Study) -> None:
-    """Write posterior.h5."""
+def conclude(isolation: Isolation) -> None:
+    """Write posterior.h5, unless the simulator has changed since the first generation."""
+    check_replays(isolation)
+    study = isolation.study
     finish, layout = due_next(study), study.layout
     if not isinstance(finish, Finish):
         raise SongabcError("A file went missing during the run. Run the same command again to restore it.")
@@ -81,9 +89,10 @@ def conclude(study: Study) -> None:
         raise SongabcError(f"{finish.message} Start from a larger threshold, or allow more simulations.")
     summaries = [generations.read_summary(path) for path in layout.generations() if is_intact(path)]
     summaries.sort(key=lambda summary: summary.generation)
-    particles = generations.read_particles(layout.generation(finish.generation))
+    particles = accepted = generations.read_particles(layout.generation(finish.generation))
     target, projection_seconds = plans.read_projection(layout.projection)
     if study.config.adjustment == "local_linear":
+        particles = replace(accepted, records=accepted.records.copy())
         records = particles.records
         offsets, discrete = target.offsets(records["statistics"]), discrete_columns(study.priors)
         records["quantiles"] = adjust(records["quantiles"], offsets, particles.weights, discrete)
@@ -91,10 +100,10 @@ def conclude(study: Study) -> None:
     rng = generator(study.config.seed, Purpose.DRAWS)
     draws = particles.records["parameters"][systematic_resample(particles.weights, len(particles.weights), rng)]
     cpu_seconds = sum(summary.cpu_seconds for summary in summaries) + projection_seconds + cpu.unbilled_seconds()
-    header = replace(study.header, endings=read_header(layout.generation(finish.generation)).endings)
+    header = replace(read_header(layout.generation(finish.generation)), config=study.header.config)
     write_posterior(
         layout.posterior,
-        Posterior(header, finish, particles, summaries, cpu_seconds, target.observed),
+        Posterior(header, finish, particles, summaries, cpu_seconds, target.observed, accepted),
         draws,
         target.projection,
     )

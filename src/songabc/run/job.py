@@ -6,11 +6,13 @@ import logging
 import os
 import sys
 import traceback
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from songabc.batches import interruptions
+from songabc.batches.isolation import Isolation
 from songabc.batches.mpi import mpi_world
 from songabc.batches.ranks import abort
 from songabc.config import read_config
@@ -39,12 +41,16 @@ def run_step(job: argparse.Namespace, world: Any) -> None:
     study = open_study(replace(read_config(layout.config), output=str(layout.root)))
     if job.step == "page":
         publish(study, job.page)
-    elif job.series:
-        run_series_batch(study, job.series, job.batch, job.batches, world)
-    elif job.step == "batch":
-        run_batch(study, job.generation, job.round, job.batch, job.batches, world)
+    elif job.step in ("projection", "plan"):
+        {"projection": project, "plan": plan}[job.step](study)
     else:
-        {"projection": project, "plan": plan, "posterior": conclude}[job.step](study)
+        with closing(Isolation(study)) as isolation:
+            if job.step == "posterior":
+                conclude(isolation)
+            elif job.series:
+                run_series_batch(isolation, job.series, job.batch, job.batches, world)
+            else:
+                run_batch(isolation, job.generation, job.round, job.batch, job.batches, world)
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 """Jobs' logs, and what they say about a failure."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from songabc.store.layout import Layout
 
@@ -11,6 +12,7 @@ ENDED = "songabc: ended well"
 FAILED = "songabc: stopped:"
 SILENT = "It gave no reason, so it is still running or was killed (scancel, memory, a node). Its log ends:"
 TAIL_BYTES = 10_000
+MAX_DESCRIBED = 3
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,23 @@ def note_good_end() -> None:
 
 def unended_jobs(layout: Layout) -> list[Failure]:
     """The jobs of the latest start that have not ended well."""
-    starts = sorted(path for path in layout.logs.glob("*") if path.is_dir())
+    starts = sorted(path for path in layout.logs.glob("????????-??????-??????") if path.is_dir())
+    return _unended(starts[-1]) if starts else []
+
+
+def describe_failures(logs: Path, say: Callable[[str], None]) -> None:
+    for failure in _unended(logs)[:MAX_DESCRIBED]:
+        say(f"{failure.job} did not finish. Its log is {failure.log}\n{failure.why}")
+
+
+def _unended(logs: Path) -> list[Failure]:
     failures = []
-    for log in sorted(starts[-1].rglob("*.log")) if starts else []:
+    for log in sorted(logs.rglob("*.log")):
         with log.open("rb") as file:
             file.seek(max(log.stat().st_size - TAIL_BYTES, 0))
             latest_try = file.read().decode(errors="replace").rpartition(STARTED)[2]  # SLURM may have requeued it
         if ENDED not in latest_try:
             _, reported, why = latest_try.rpartition(FAILED)
             why = why.strip() if reported else f"{SILENT}\n{latest_try.strip()}"
-            failures.append(Failure(str(log.relative_to(starts[-1]).with_suffix("")), why, bool(reported), str(log)))
+            failures.append(Failure(str(log.relative_to(logs).with_suffix("")), why, bool(reported), str(log)))
     return failures

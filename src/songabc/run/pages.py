@@ -7,11 +7,11 @@ from pathlib import Path
 
 from songabc.arrays import Floats
 from songabc.batches.series import Series
-from songabc.inference.rounds import PILOT, Finish, Order
+from songabc.inference.rounds import Finish, Order
 from songabc.run import state
 from songabc.run.designs import design, digest, validation_quantiles
 from songabc.run.series import gather_series, missing_slots
-from songabc.store.atomic import seal_of
+from songabc.store.atomic import is_intact, seal_of
 from songabc.store.pages import Page
 from songabc.study import Study
 
@@ -30,25 +30,16 @@ Due = Order | state.ProjectionDue | Finish | PageDue
 def step_towards(study: Study, pages: Iterable[str]) -> Due | None:
     """The next step for the first page that is not ready. A Finish means that posterior.h5 is to be written."""
     for name in pages:
-        if step := _fitting_due(study, name):
-            return step
+        if name == "report" and not state.is_finished(study):
+            return state.due_next(study)
         if name == "report" and not study.config.report:
             continue
         needed = _series(study, name)
         if not _page(study, name, needed).is_current():
+            if name != "signatures" and not is_intact(study.layout.projection):
+                return state.due_next(study)
             return PageDue(name, next((each.name for each in needed if len(missing_slots(study.layout, each))), None))
     return None
-
-
-def _fitting_due(study: Study, page: str) -> Due | None:
-    """The report needs the whole fit, validation its projection, and the signatures nothing of it."""
-    if page == "signatures":
-        return None
-    due = state.due_next(study)
-    if page == "validation":
-        is_pilot = isinstance(due, Order) and due.generation == PILOT
-        return due if is_pilot or isinstance(due, state.ProjectionDue) else None
-    return None if isinstance(due, Finish) and state.posterior_is_current(study, due) else due
 
 
 def _series(study: Study, page: str) -> list[Series]:
@@ -56,7 +47,7 @@ def _series(study: Study, page: str) -> list[Series]:
 
 
 def _page(study: Study, name: str, needed: list[Series]) -> Page:
-    posterior = seal_of(study.layout.posterior).hex() if name == "report" else None
+    posterior = (seal_of(study.layout.posterior) or b"").hex() if name == "report" else None
     simulations = [(series.name, series.source, len(series.keys)) for series in needed]
     return Page(study.layout.page(name), digest(metadata.version("songabc"), posterior, simulations))
 

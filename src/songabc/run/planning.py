@@ -1,6 +1,5 @@
 """The steps that come before simulation: the projection, and each round's plan."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,10 +18,11 @@ from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
 from songabc.inference.screening import Hints
 from songabc.inference.steps import Steps, step_edges
+from songabc.models.outputs import shaped_statistics
 from songabc.run.state import due_next
 from songabc.store import generations, plans
 from songabc.store.atomic import is_intact
-from songabc.study import Study, shaped_statistics
+from songabc.study import Study
 
 MIN_PILOT_ROWS = 10
 ROWS_PER_GENERATION = 20_000  # that the guided sampler learns from
@@ -88,7 +88,7 @@ def plan(study: Study) -> None:
         return
     if order.round:
         earlier = plans.read_round(layout.generation(order.generation))
-        header, chosen = replace(study.header, endings=earlier.header.endings), earlier.plan
+        header, chosen = earlier.header, earlier.plan
     else:
         header, chosen = study.header_for(order), _new_plan(study, order)
     plans.write_round(path, plans.Round(header, order, chosen, cpu.unbilled_seconds()))
@@ -104,7 +104,7 @@ def _new_plan(study: Study, order: Order) -> Plan:
     earlier = [layout.generation(number) for number in reversed(range(order.generation))]
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
     if study.is_guided:
-        rows = ROWS_WITH_ENDINGS if study.model.endings > 1 else ROWS_PER_GENERATION
+        rows = ROWS_WITH_ENDINGS if study.simulator.endings > 1 else ROWS_PER_GENERATION
         if history := [generations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
             with _one_thread():
                 return guided_plan(history, target, order, _hints(study), rng)

@@ -1,11 +1,14 @@
 """The workflow's steps, one after another in this process."""
 
+import sys
 from collections.abc import Mapping
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from songabc import cpu
+from songabc.batches.isolation import Isolation
 from songabc.config import parse_config, read_config
 from songabc.inference.rounds import Finish, Order
 from songabc.results import Results, load
@@ -44,18 +47,20 @@ def _run(config: Written, page: str) -> Layout:
 
         make_types(parsed)
     study = open_study(parsed)
-    with start(study):
+    for line in study.model.describe_data():
+        print(line, file=sys.stderr)
+    with closing(Isolation(study)) as isolation, start(isolation):
         while due := step_towards(study, [page]):
             if isinstance(due, Order):
                 plan(study)
-                run_batch(study, due.generation, due.round, batch=1, batches=1)
+                run_batch(isolation, due.generation, due.round, batch=1, batches=1)
                 gather(study.layout, due.generation, due.round)
             elif isinstance(due, PageDue):
                 if due.series:
-                    run_series_batch(study, due.series, batch=1, batches=1)
+                    run_series_batch(isolation, due.series, batch=1, batches=1)
                 publish(study, due.page)
             elif isinstance(due, Finish):
-                conclude(study)
+                conclude(isolation)
             else:
                 project(study)
     return study.layout

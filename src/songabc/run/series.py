@@ -1,19 +1,18 @@
 """Running a series of simulations in batches, and gathering it."""
 
-import shutil
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from songabc.arrays import Floats, Integers
-from songabc.batches.isolation import within_time_limit
+from songabc.batches.isolation import Isolation
 from songabc.batches.series import Series, SeriesWorker
 from songabc.batches.slots import Standing, standing
 from songabc.run.batch import work_on_slots
 from songabc.run.designs import design
 from songabc.run.state import lacking_batches
-from songabc.store.journal import JournalFolder
+from songabc.store.journal import JournalFolder, remove_work
 from songabc.store.layout import Layout
 from songabc.store.series import read_series, stored_simulations, write_series
 from songabc.study import Study
@@ -41,12 +40,12 @@ def unfinished_series_batches(study: Study, series: Series) -> tuple[list[int], 
     return lacking_batches(shares, found.unsettled), found.simulations
 
 
-def run_series_batch(study: Study, name: str, batch: int, batches: int, world: Any = None) -> None:
-    series = _designed(study, name)
-    slots = np.array_split(missing_slots(study.layout, series), batches)[batch - 1]
-    journals = series_journals(study.layout, series)
-    worker = within_time_limit(study, partial(_worker, name=name)) if series.timed else SeriesWorker(study, series)
-    work_on_slots(worker, series.order, slots, journals, world, expect_finite=False)
+def run_series_batch(isolation: Isolation, name: str, batch: int, batches: int, world: Any = None) -> None:
+    layout, series = isolation.study.layout, design(isolation.study, name)
+    assert series is not None  # or it would not be due
+    slots = np.array_split(missing_slots(layout, series), batches)[batch - 1]
+    work = isolation.worker(partial(SeriesWorker, series=series), series.timed)
+    work_on_slots(isolation.study, work, series.order, slots, series_journals(layout, series), world, False)
 
 
 def gather_series(study: Study, series: Series) -> Floats | None:
@@ -57,26 +56,16 @@ def gather_series(study: Study, series: Series) -> Floats | None:
         journals, found = _scan(layout, series)
         if len(found.unsettled):
             return None  # a batch ran out of time, or a journal was damaged; the series stays due
-        values, seconds = np.empty((count, *series.probe.shape)), 0.0
+        values, seconds = np.empty((count, *series.shape)), 0.0
         if missing[0]:
             values[: missing[0]], seconds = read_series(path, missing[0])
         for records in journals.records(found.counted):
             values[records["slot"]] = records["values"]
         write_series(path, study.header, series.source, series.parameters, values, seconds + journals.cpu_seconds)
-    shutil.rmtree(layout.series_work(series.name), ignore_errors=True)
+    remove_work(layout.series_work(series.name))
     return read_series(path, count)[0]
 
 
 def _scan(layout: Layout, series: Series) -> tuple[JournalFolder, Standing]:
     journals = series_journals(layout, series)
     return journals, standing(journals.scan(), missing_slots(layout, series), series.order)
-
-
-def _designed(study: Study, name: str) -> Series:
-    series = design(study, name)
-    assert series is not None  # or it would not be due
-    return series
-
-
-def _worker(study: Study, name: str) -> SeriesWorker:
-    return SeriesWorker(study, _designed(study, name))

@@ -3,6 +3,7 @@
 The files are the only state: a missing or damaged one is simply due again.
 """
 
+import json
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -20,8 +21,9 @@ from songabc.store.atomic import is_intact, until_changed
 from songabc.store.hdf5 import read_header
 from songabc.store.journal import Journals
 from songabc.store.layout import Layout
-from songabc.store.posterior import read_posterior
 from songabc.study import Study
+
+GOAL_KEYS = ("epsilon", "max_simulations", "min_acceptance", "particles", "adjustment", "truth")
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,15 @@ def _pilot_tally(path: Path, projection: Path) -> Tally:
     return replace(tally, distances=distances, weights=np.ones(len(distances)))
 
 
-def posterior_is_current(study: Study, finish: Finish) -> bool:
+def is_finished(study: Study) -> bool:
+    """Whether posterior.h5 answers this very config. It then stands, whatever has become of the other files."""
     if not is_intact(study.layout.posterior):
         return False
-    posterior = read_posterior(study.layout.posterior)
-    unchanged = (posterior.header.config[key] == getattr(study.config, key) for key in ("truth", "adjustment"))
-    return posterior.finish == finish and all(unchanged)
+    asked, answered = (
+        json.loads(json.dumps(study.header.config, default=str)),
+        read_header(study.layout.posterior).config,
+    )
+    return all(answered[key] == asked[key] for key in GOAL_KEYS)
 
 
 def is_gathered(layout: Layout, generation: int, round_number: int) -> bool:
@@ -73,7 +78,7 @@ def is_gathered(layout: Layout, generation: int, round_number: int) -> bool:
 def empty_slots(layout: Layout, order: Order) -> Integers:
     """The slots that a round works on."""
     slots = np.arange(order.slots)
-    if order.round == 0:
+    if order.round == 0 or order.nearest:
         return slots
     return np.setdiff1d(slots, generations.read_filled_slots(layout.generation(order.generation)))
 

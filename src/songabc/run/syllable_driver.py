@@ -9,6 +9,7 @@ from typing import IO, Any
 from songabc.config import parse_config
 from songabc.errors import SongabcError
 from songabc.run.driver import Driver, start_name
+from songabc.run.logs import describe_failures
 from songabc.run.syllable_types import Typing
 
 
@@ -73,6 +74,7 @@ class ContourDriver:
     def fail(self) -> None:
         if self._fit:
             return self._fit.fail()
+        describe_failures(self._typing.layout.logs / self._markers.name, self._say)
         self._say(
             f"The same command continues the run. The logs are in {self._typing.layout.logs / self._markers.name}."
         )

@@ -2,16 +2,21 @@
 
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import TypeVar
 
+import h5py
+
 from songabc.errors import SongabcError
 
 SEAL_BYTES = hashlib.sha256().digest_size
+# Fields of HDF5's superblock, version 0. The flags are set while some program has the file open for writing.
+OPEN_FLAGS, DECLARED_END = slice(20, 24), slice(40, 48)
 TEMPORARY_FILES = ".*.songabc-tmp"
 
 Found = TypeVar("Found")
@@ -51,38 +56,58 @@ def sha256(path: Path) -> str:
         raise SongabcError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def set_aside(path: Path, why: str) -> None:
+    path.replace(path.with_name(f"{path.name}.{why}-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"))
+
+
 def seal(path: Path) -> None:
-    """Append the SHA-256 of the contents. HDF5 ignores bytes past its own end."""
-    digest = _digest(path, path.stat().st_size)
-    with path.open("ab") as file:
-        file.write(digest)
-
-
-def seal_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        file.seek(-SEAL_BYTES, os.SEEK_END)
-        return file.read()
+    """Append the SHA-256 of an HDF5 file. It lies within the file's declared end, or HDF5 would cut it off."""
+    size = path.stat().st_size
+    with path.open("r+b") as file:
+        file.seek(DECLARED_END.start)
+        file.write((size + SEAL_BYTES).to_bytes(8, "little"))
+        file.seek(size)  # which flushes
+        file.write(_digest(path, size))
 
 
 def is_intact(path: Path) -> bool:
     """Whether a sealed file exists and is as it was written."""
+    return seal_of(path) is not None
+
+
+def seal_of(path: Path) -> bytes | None:
+    """None if the file is missing or damaged."""
     try:
-        return _matches_seal(path)
-    except FileNotFoundError:
-        return False
+        return _checked_seal(path)
+    except (FileNotFoundError, IsADirectoryError):
+        return None
 
 
 @until_changed
-def _matches_seal(path: Path) -> bool:
+def _checked_seal(path: Path) -> bytes | None:
     size = path.stat().st_size
     with path.open("rb") as file:
+        declared_size = int.from_bytes(file.read(DECLARED_END.stop)[DECLARED_END], "little")
         file.seek(max(size - SEAL_BYTES, 0))
-        return file.read() == _digest(path, size - SEAL_BYTES)
+        if (found := file.read()) == _digest(path, size - SEAL_BYTES):
+            return found
+    # Before version 3 the seal lay past the declared end, and opening the file read-write removed it.
+    if declared_size == size and _predates_version_3(path):
+        return _digest(path, size)
+    return None
+
+
+def _predates_version_3(path: Path) -> bool:
+    with suppress(Exception), h5py.File(path, "r", locking=False) as file:  # damage shows as errors of many kinds
+        return int(file.attrs["format_version"]) < 3 and "seeds_globals" not in file.attrs
+    return False
 
 
 def _digest(path: Path, length: int) -> bytes:
-    digest = hashlib.sha256()
     with path.open("rb") as file:
+        head = bytearray(file.read(max(min(length, OPEN_FLAGS.stop), 0)))
+        head[OPEN_FLAGS] = bytes(len(head[OPEN_FLAGS]))
+        digest, length = hashlib.sha256(head), length - len(head)
         while length > 0 and (block := file.read(min(length, 1 << 20))):
             digest.update(block)
             length -= len(block)

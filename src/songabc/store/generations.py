@@ -50,8 +50,8 @@ def write_generation(
         write_particles(file, due.header, particles)
 
 
-def write_particles(file: h5py.File, header: Header, particles: Particles) -> None:
-    group = file.create_group("particles")
+def write_particles(file: h5py.File, header: Header, particles: Particles, name: str = "particles") -> None:
+    group = file.create_group(name)
     write_records(group, "particle", header, len(particles.records), [particles.records])
     hdf5.name_axes(group.create_dataset("weight", data=particles.weights), ["particle"], {})
 
@@ -73,10 +73,10 @@ def read_tally(path: Path) -> Tally:
         return Tally(order, int(file.attrs["attempts"]), int(file.attrs["simulations"]), distances, weights, counts)
 
 
-def read_particles(path: Path) -> Particles:
+def read_particles(path: Path, name: str = "particles") -> Particles:
     """From a generation file or from posterior.h5."""
     with hdf5.read(path) as file:
-        return Particles(read_records(file["particles"], hdf5.header_of(file)), file["particles/weight"][:])
+        return Particles(read_records(file[name], hdf5.header_of(file)), file[name]["weight"][:])
 
 
 def read_filled_slots(path: Path) -> Integers:

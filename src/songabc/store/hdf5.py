@@ -2,7 +2,6 @@
 
 import json
 import platform
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -17,9 +16,9 @@ from numpy.typing import ArrayLike
 
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior, parse_prior
-from songabc.store.atomic import is_intact, replacing, seal
+from songabc.store.atomic import is_intact, replacing, seal, set_aside
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 OLDEST_READABLE_VERSION = 1
 PACKAGES = ("songabc", "numpy", "scipy", "numba", "scikit-learn", "h5py", "mpi4py", "snakemake")
 
@@ -42,6 +41,7 @@ class Header:
     priors_used: list[str]  # in words
     has_previews: bool
     endings: int = 1  # of each simulation in this file; absent from version 1
+    seeds_globals: bool = False  # whether numpy's and Python's global generators followed the keys; from version 3
 
     @property
     def populations(self) -> list[str]:
@@ -67,7 +67,7 @@ class Header:
 def create(path: Path, kind: str, header: Header) -> Iterator[h5py.File]:
     # One writer, and no change after the rename, so no lock is needed; some cluster file systems have none.
     with replacing(path) as temporary:
-        with h5py.File(temporary, "w", locking=False) as file:
+        with h5py.File(temporary, "w", libver="earliest", locking=False) as file:
             file.attrs["format"] = f"songabc-{kind}"
             file.attrs["format_version"] = FORMAT_VERSION
             file.attrs["data_sha256"] = header.identity["data"]
@@ -77,7 +77,7 @@ def create(path: Path, kind: str, header: Header) -> Iterator[h5py.File]:
             yield file
         seal(temporary)
         if path.exists() and not is_intact(path):  # a user may have added to it
-            path.replace(path.with_name(f"{path.name}.damaged-{time.strftime('%Y%m%d-%H%M%S')}"))
+            set_aside(path, "damaged")
 
 
 @contextmanager
@@ -106,7 +106,9 @@ def _open(path: Path) -> h5py.File:
 
 def header_of(file: h5py.File) -> Header:
     names = (field.name for field in fields(Header) if field.name in file.attrs)
-    return Header(**{name: json.loads(file.attrs[name]) for name in names})
+    header = Header(**{name: json.loads(file.attrs[name]) for name in names})
+    header.identity.pop("particles", None)  # which versions 1 and 2 held fixed
+    return header
 
 
 def read_header(path: Path) -> Header:

@@ -9,11 +9,13 @@ import time
 import uuid
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from songabc.arrays import Integers, Records
+from songabc.store.atomic import is_intact
 from songabc.store.layout import Layout
 from songabc.store.plans import Round, plan_digest
 from songabc.store.records import chunk_slices, record_type
@@ -104,3 +106,13 @@ def _checksums(entries: Records) -> Integers:
     data, size = entries.view(np.uint8).data, entries.itemsize
     checked = size - CHECKSUM.itemsize
     return np.array([zlib.crc32(data[at : at + checked]) for at in range(0, len(data), size)], CHECKSUM)
+
+
+def remove_work(folder: Path) -> None:
+    """A round's plan and journals, and then the folders that held nothing else."""
+    with suppress(OSError):
+        for path in [*folder.glob(f"{'[0-9a-f]' * 16}/*.journal"), *filter(is_intact, folder.glob("plan.h5"))]:
+            path.unlink(missing_ok=True)
+    for path in [*folder.glob("[0-9a-f]" * 16), folder]:
+        with suppress(OSError):
+            path.rmdir()

@@ -39,6 +39,10 @@ class Layout:
     def logs(self) -> Path:
         return self.root / "logs"
 
+    @property
+    def folders(self) -> list[Path]:
+        return [self.root / name for name in ("analyses", "generations", "logs", "work")]
+
     def generation(self, generation: int) -> Path:
         return self.root / "generations" / f"{stage_name(generation)}.h5"
 
@@ -69,10 +73,14 @@ class Layout:
         return self.root / "work" / name
 
     def generations(self) -> list[Path]:
-        return sorted(self.root.glob("generations/*.h5"))
+        return self._stages("generations/{}.h5")
 
     def plans(self) -> list[Path]:
-        return sorted(self.root.glob("work/*/plan.h5"))
+        return self._stages("work/{}/plan.h5")
+
+    def _stages(self, pattern: str) -> list[Path]:
+        names = ("generation_[0-9][0-9]", "generation_[0-9][0-9][0-9]", "pilot")
+        return [path for name in names for path in sorted(self.root.glob(pattern.format(name)))]
 
     def hdf5_files(self) -> list[Path]:
         results = [path for path in (self.posterior, self.previous_posterior, self.projection) if path.exists()]

@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from html import escape, unescape
 from pathlib import Path
+
+from songabc.store.ownership import OwnFiles, not_ours
 
 STAMP = re.compile(r'<meta name="songabc" content="([^"]*)">')
 
@@ -29,10 +32,25 @@ class Page:
         source, files = self._stamped()
         return source == self.source and all(path.exists() for path in files)
 
-    def remove_files(self) -> None:
-        """So that no figure of an earlier result passes for one of the next. A user's own files stay."""
-        for path in self._stamped()[1]:
-            path.unlink(missing_ok=True)
+    def check_free(self) -> None:
+        """Refuse a page of the user's, or a file in the place of its folder."""
+        if self._stamped()[0] is None:
+            OwnFiles(self.path.parent).check_free(self.path)
+        if self.folder.exists() and not self.folder.is_dir():
+            raise not_ours(self.folder)
+
+    def withdraw(self, to: Path | None = None) -> OwnFiles:
+        """Remove the page, or rename it. No figure of an earlier result may pass for one of the next."""
+        self.check_free()
+        own, (source, files) = OwnFiles(self.path.parent), self._stamped()
+        own.adopt([] if source is None else [self.path, *files])
+        if to and self.path.exists():
+            Page(to).withdraw()
+            with own.replacing(to) as temporary:
+                shutil.copyfile(self.path, temporary)
+        for path in (*files, self.path):
+            own.remove(path)
+        return own
 
     def _stamped(self) -> tuple[str | None, list[Path]]:
         with suppress(OSError, ValueError, KeyError):

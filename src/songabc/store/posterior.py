@@ -22,6 +22,7 @@ class Posterior:
     generations: Sequence[Summary]  # the pilot too, as generation 0
     cpu_seconds: float
     observed: Floats  # (populations, statistics)
+    accepted: Particles | None  # as they were simulated; adjusted results before version 3 lack them
 
     @property
     def result(self) -> Summary:
@@ -42,6 +43,8 @@ def write_posterior(path: Path, posterior: Posterior, draws: Floats, projection:
             cpu_seconds=posterior.cpu_seconds,
         )
         write_particles(file, header, posterior.particles)
+        if posterior.accepted and posterior.accepted is not posterior.particles:
+            write_particles(file, header, posterior.accepted, "accepted")
         _write_draws(file.create_group("posterior"), header, draws)
         file["posterior"].attrs["ess"] = result.ess
 
@@ -85,4 +88,8 @@ def read_posterior(path: Path) -> Posterior:
         columns = [file["generations"][field.name][:].tolist() for field in fields(Summary)]
         summaries = [Summary(*row) for row in zip(*columns, strict=True)]
         cpu_seconds, observed = float(attributes["cpu_seconds"]), file["observed_data/statistics"][:]
-        return Posterior(hdf5.header_of(file), finish, read_particles(path), summaries, cpu_seconds, observed)
+        header, particles = hdf5.header_of(file), read_particles(path)
+        accepted = particles if header.config["adjustment"] == "none" else None
+        if "accepted" in file:
+            accepted = read_particles(path, "accepted")
+        return Posterior(header, finish, particles, summaries, cpu_seconds, observed, accepted)

@@ -1,6 +1,6 @@
 """The files of syllable typing. Each names its source, a digest of all that it was computed from."""
 
-import shutil
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,10 @@ class TypingFiles:
         return self.folder / "work" / f"part_{number}_of_{source.digest[:16]}.h5"
 
     def remove_parts(self) -> None:
-        shutil.rmtree(self.folder / "work", ignore_errors=True)
+        for part in self.folder.glob("work/part_*_of_*.h5"):
+            part.unlink(missing_ok=True)
+        with suppress(OSError):
+            (self.folder / "work").rmdir()
 
 
 def write_part(path: Path, source: Source, values: Floats) -> None:

@@ -1,5 +1,4 @@
 # Applies to every run, and wins over a --profile. Site settings belong in cluster_profiles/.
-show-failed-logs: true
 # songabc locks the output folder itself, with a lock that cannot outlive its process.
 nolock: true
 # One failed batch need not keep the others from starting.

@@ -1,0 +1,135 @@
+"""Trying a simulator: that its noise follows its key, and that it is still the one that made the stored results."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from songabc.arrays import Floats
+from songabc.batches.attempts import Task
+from songabc.batches.isolation import Isolation
+from songabc.batches.series import Series, SeriesWorker, keys_of, statistics_series
+from songabc.batches.slots import Lease
+from songabc.errors import SongabcError
+from songabc.inference.keys import Purpose, generator
+from songabc.inference.priors import natural_values
+from songabc.store import generations
+from songabc.store.atomic import is_intact
+from songabc.store.hdf5 import read_header
+from songabc.store.posterior import read_posterior
+from songabc.study import Study
+
+DRAWS = 2000  # from the prior, of which a constraint may rule out most
+REPEATS = 30  # so that counts which often tie are not taken for a lack of noise
+REPLAYS = 50  # from each file, as far as REPLAY_SECONDS allow
+REPLAY_SECONDS = 0.25
+ROUNDING = 1e-6
+
+
+def check_simulator(isolation: Isolation) -> None:
+    config = isolation.study.config
+    is_users = isolation.study.simulator.is_users_code or config.command
+    if config.check_simulator and is_users and not config.deterministic:
+        _check_noise(isolation)
+    check_replays(isolation)
+
+
+def _check_noise(isolation: Isolation) -> None:
+    """The second key gets a fresh process, so that a generator seeded on loading shows too."""
+    study = isolation.study
+    quantiles = generator(study.config.seed, Purpose.TRIAL).random((DRAWS, len(study.free_parameters)))
+    parameters, slots = natural_values(study.priors, quantiles), np.arange(DRAWS)
+    first, second = (statistics_series(study, "", "", parameters, keys_of(Purpose.TRIAL, slots, key)) for key in (1, 2))
+    with closing(Isolation(study)) as other:
+        simulate, simulate_again, repeats = _simulating(isolation, first), _simulating(other, second), 0
+        for slot in range(DRAWS):
+            statistics, again = simulate(slot), simulate_again(slot)
+            if not np.array_equal(statistics, again, equal_nan=True):
+                return
+            repeats += bool(np.isfinite(statistics).all())
+            if repeats == REPEATS:
+                break
+    if repeats:
+        raise SongabcError(
+            f"The simulator gave the same statistics for two different seeds, at each of {repeats} parameter sets. "
+            "If it sets a seed of its own, the posterior would be falsely narrow: remove that, and draw from `rng` "
+            "(or, in a command, seed from {seed}). If it is meant to have no randomness, set `deterministic: true`."
+        )
+
+
+def check_replays(isolation: Isolation) -> None:
+    study = isolation.study
+    for series, stored in _stored_simulations(study) if study.config.check_simulator else ():
+        simulate, deadline = _simulating(isolation, series), None
+        for slot, statistics in enumerate(stored):
+            replayed = simulate(slot)
+            if not _agree(replayed, statistics):
+                if any(not _agree(replayed, simulate(slot)) for _ in range(REPEATS if _are_counts(stored) else 1)):
+                    return logging.getLogger(__name__).warning(
+                        "The simulator does not repeat itself for one seed, so a change to it cannot be detected."
+                    )
+                parameters = dict(zip(study.priors, series.parameters[slot].tolist(), strict=True))
+                raise SongabcError(
+                    f"{study.layout.root} holds results of another simulator. Nothing has been changed.\n"
+                    f"  At {parameters}, it gave {_brief(statistics)}, and now gives {_brief(replayed)}.\n"
+                    "Its code, a file that it reads or a library has changed. Undo the change to continue that run, "
+                    "or set another `output` to start a new one."
+                )
+            deadline = deadline or time.monotonic() + REPLAY_SECONDS
+            if time.monotonic() > deadline:
+                break
+
+
+def _stored_simulations(study: Study) -> Iterator[tuple[Series, Floats]]:
+    """From the first and the last generation of full simulations, or else from the posterior."""
+    layout, found = study.layout, []
+    for path in filter(is_intact, layout.generations()):
+        if (summary := generations.read_summary(path)).finished:
+            found.append((summary.generation, path))
+    sources = [
+        (number, read_header(path), generations.read_first_attempts(path, 20 * REPLAYS))
+        for number, path in sorted({min(found), max(found)} if found else ())
+    ]
+    if is_intact(layout.posterior) and not sources and (posterior := read_posterior(layout.posterior)).accepted:
+        sources = [(posterior.result.generation, posterior.header, posterior.accepted.records)]
+    for number, header, records in sources:
+        records = records[np.isfinite(records["statistics"]).all(axis=(1, 2))][:REPLAYS]
+        keys = keys_of(Purpose.SIMULATION, records["slot"], number, records["attempt"])
+        yield (
+            replace(
+                statistics_series(study, "", "", records["parameters"], keys),
+                endings=records["chosen_ending"] if header.endings > 1 else None,
+                previews=header.has_previews,
+                seeds_globals=header.seeds_globals,
+            ),
+            records["statistics"],
+        )
+
+
+def _simulating(isolation: Isolation, series: Series) -> Callable[[int], Floats]:
+    work = isolation.worker(partial(SeriesWorker, series=series))
+
+    def simulate(slot: int) -> Floats:
+        report = work(Task([Lease(slot, range(1))], seconds=0))
+        if report.error:
+            raise SongabcError(report.error)
+        return np.asarray(report.records["values"][0])
+
+    return simulate
+
+
+def _agree(replayed: Floats, stored: Floats) -> bool:
+    return bool(np.allclose(replayed, stored, rtol=ROUNDING, atol=0, equal_nan=True))
+
+
+def _are_counts(statistics: Floats) -> bool:
+    """Whether two unrelated simulations may well tie."""
+    return len(np.unique(statistics, axis=0)) < len(statistics) or bool((statistics == statistics.round()).all())
+
+
+def _brief(statistics: Floats) -> str:
+    return np.array2string(statistics.ravel(), threshold=12, max_line_width=1000)
