@@ -222,3 +222,13 @@ def test_a_command_takes_columns_and_says_what_it_read(tmp_path, capsys, command
     table = [["site", "tag", "motif", "heard", "x", "y"], *([*row, BIRDS.index(row[1]), 5] for row in rows)]
     main([*command, str(saved(tmp_path, as_text(table))), "--columns", "individual=tag,type=motif,present=heard"])
     assert "Read North: 30 birds, 27 types, repertoires of 1 to 5 (mean 2.8)." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("names", [("1", "001"), ("N1", "N001")])
+def test_birds_that_differ_in_leading_zeros(tmp_path, names):
+    first, second = names
+    path = saved(tmp_path, as_text([HEADER, ["A", first, "s1"], ["A", second, "s2"]]))
+    with pytest.raises(SongabcError, match=f"row 3: '{second}' .* nearly the same as '{first}'"):
+        read_repertoires(path)
+    assert read_repertoires(path, columns={"verbatim": "individual"})["A"].individuals == names
+    assert len(read_repertoires(saved(tmp_path, as_text([HEADER, ["A", first, "s1"], ["B", second, "s2"]])))) == 2

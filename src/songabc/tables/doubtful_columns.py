@@ -22,34 +22,27 @@ _YEAR = re.compile(r"(?<![\d.])(19[5-9]|20[0-4])\d(?!\d|[.,](?!0$)\d+$)")
 _DATE = re.compile(r"(\d\d?[-/. ]\w{1,9}[-/. ]\d\d(\d\d)?|(19|20)\d\d[-/.]?[01]\d[-/.]?[0-3]\d)([ T_].*)?")
 _PRESENCE = Column("present", ("presence", "count", "freq", "n", "value", "sung", "sings", "heard", "detected", "used"))
 _TYPE_LIKE = Column("motif", ("element", "label", "variant", *TYPE.synonyms, *TYPE.loose))
-_DESCRIPTIONS = Column(
-    "unit",
-    (
-        *("own label", "file", "start_s"),  # with `unit`, from `songabc classify`
-        *("date", "time", "hour", "start", "rendition", "temperature", "temp", REMARKS.name, *REMARKS.synonyms),
-    ),
-)
+_FROM_CLASSIFY = ("unit", "own label", "file", "start_s")
+_OF_RECORDING = ("date", "time", "hour", "start", "rendition", "temperature", "temp")
+_OF_PLACE = tuple(name for axis in AXES for name in (axis.name, *axis.synonyms))
+_DESCRIPTIONS = Column(REMARKS.name, (*REMARKS.synonyms, *_FROM_CLASSIFY, *_OF_RECORDING, *_OF_PLACE))
 
 
-def check_one_sample(layout: Layout, population: list[int], populations: list[str]) -> None:
+def check_one_sample(layout: Layout) -> None:
     """Years, replicates or species would be pooled, as if all those birds had lived together."""
-    table = layout.table
+    population = [layout.table.header[at] for at in layout.population]
     for at, name in layout.spare.items():
         values: dict[str, set[str]] = {}
-        for home, cell in set(zip(populations, table.cells(at), strict=True)):
+        for home, cell in set(zip(layout.homes, layout.table.cells(at), strict=True)):
             if cell.strip().lower() not in MISSING and not _NOT_SAMPLING.search(name.lower()):
                 values.setdefault(home, set()).add(cell.strip())
         for home, cells in sorted(values.items()):
-            is_sampling = _SAMPLING.search(name.lower()) or all(map(_YEAR.fullmatch, cells))
+            is_sampling = bool(_SAMPLING.search(name.lower())) or all(map(_YEAR.fullmatch, cells))
             if len(cells) > 1 and (is_sampling or _spans_seasons(name, cells)):
-                split = ("each is a population of its own", "population", [table.header[i] for i in (*population, at)])
-                raise layout.refusal(
-                    None,
-                    f"{name!r} runs from {min(cells)} to {max(cells)} in {home!r}, so several years or samples would "
-                    "be pooled. Keep the rows of one, or give each a population",
-                    *[split] * bool(is_sampling),
-                    ("they are one sample", "ignore", name),
-                )
+                doubt = f"{name!r} runs from {min(cells)} to {max(cells)} in {home!r}, so several years or samples "
+                doubt += "would be pooled. Keep the rows of one, or give each a population"
+                split = [("each is a population of its own", "population", [*population, name])] * is_sampling
+                raise layout.refusal(None, doubt, *split, ("they are one sample", "ignore", name))
 
 
 def _spans_seasons(name: str, cells: set[str]) -> bool:
@@ -70,12 +63,11 @@ def _spans_seasons(name: str, cells: set[str]) -> bool:
     )
 
 
-def check_no_absences(layout: Layout, types: list[str], birds: Sequence[Hashable]) -> None:
+def check_no_absences(layout: Layout, types: list[str]) -> None:
     """A column of marks that differ within a bird describes the row, and may say that the type was not sung."""
-    table = layout.table
+    table, birds = layout.table, layout.birds
     for at, name in layout.spare.items():
-        is_described = any(column.names(name) for column in (_DESCRIPTIONS, TYPE, *AXES))
-        if is_described or not (_PRESENCE.names(name) or holds_counts(table, at)):
+        if _DESCRIPTIONS.names(name) or TYPE.names(name) or not (_PRESENCE.names(name) or holds_counts(table, at)):
             continue
         counts, cells = times_sung(table, at), table.cells(at)
         absent = (counts == 0) | [cell.strip() == "?" for cell in cells]
@@ -84,24 +76,22 @@ def check_no_absences(layout: Layout, types: list[str], birds: Sequence[Hashable
             absent &= ~gaps  # a few gaps among amounts are only gaps
         sung = set(compress(zip(birds, types, strict=True), ~absent))  # another row may settle it
         absent &= [pair not in sung for pair in zip(birds, types, strict=True)]
-        varies = len(set(zip(birds, absent.tolist(), strict=True))) > len(set(birds))
+        varies = _distinct(birds, absent.tolist()) > len(layout.names)
         numbers_rows = len(set(cells)) == len(cells) > 2
         if absent.any() and (_PRESENCE.names(name) or (varies and not numbers_rows)):
             index = int(absent.argmax())
-            raise layout.refusal(
-                index,
-                f"{name} is {cells[index]!r}, but each row counts as a type that the bird sings",
-                ("that column says whether it does", "present", name),
-                ("it means something else", "ignore", name),
-            )
+            doubt = f"{name} is {cells[index]!r}, but each row counts as a type that the bird sings"
+            readings = ("that column says whether it does", "present", name), ("it does not say", "ignore", name)
+            raise layout.refusal(index, doubt, *readings)
 
 
-def check_not_a_category(layout: Layout, role: Column, at: int, birds: Sequence[Hashable]) -> None:
+def check_not_a_category(layout: Layout, role: Column, at: int) -> None:
     """A column called `male` or `type` may sort the rows into a few classes, while another names the bird or type."""
     if role.name in layout.told:
         return
     table, name, labels = layout.table, layout.table.header[at], layout.table.cells(at)
-    kinds = {label.strip().lower() for label in set(labels)}
+    spellings = set(labels)
+    kinds = {label.strip().lower() for label in spellings}
     is_flag = kinds <= {*MARKS, "0", "1", "m", "male", "female"} and len(labels) > 10
     wording = r"\D+" if len(kinds) <= 3 else r"\D{3,}"
     is_category = is_flag or (len(kinds) <= 8 and all(re.fullmatch(wording, kind) for kind in kinds))
@@ -109,14 +99,14 @@ def check_not_a_category(layout: Layout, role: Column, at: int, birds: Sequence[
     for other, title in layout.spare.items():
         values = table.cells(other)
         count, is_synonym = len(set(values)), (_TYPE_LIKE if role is TYPE else role).names(title)
-        if count <= len(set(labels)) or any(column.names(title) for column in (_DESCRIPTIONS, *AXES)):
+        if count <= len(spellings) or _DESCRIPTIONS.names(title):
             continue
-        is_nested = len(set(zip(values, labels, strict=True))) == count
+        is_nested = _distinct(values, labels) == count
         if role is INDIVIDUAL and (is_category or len(kinds) <= 3):
             likely = is_synonym or (is_nested and count > 9 and name_key(name) != role.name)
         elif role is INDIVIDUAL:
             likely = is_synonym and count < len(values) and name_key(name) != role.name
-        elif len(set(zip(values, birds, strict=True))) <= 1.2 * count:  # birds do not share its values
+        elif _distinct(values, layout.birds) <= 1.2 * count:  # birds do not share its values
             likely = is_category and is_synonym
         else:  # `song` may name the recording, and numbers may count the syllables of one
             is_named = is_synonym and (len(kinds) <= 3 or not "".join(values).isdecimal())
@@ -124,23 +114,24 @@ def check_not_a_category(layout: Layout, role: Column, at: int, birds: Sequence[
         if likely and (is_synonym or not rival):
             rival = title
     if rival or is_flag:
-        raise layout.refusal(
-            None,
-            f"{name!r} may be a category and not the {role.name}: it holds {shorten(', '.join(sorted(kinds)), 60)}",
-            (f"{repr(rival) if rival else 'another column'} is the {role.name}", role.name, rival or "NAME"),
-            (f"{name!r} is", role.name, name),
-        )
+        doubt = f"{name!r} may be a category and not the {role.name}: it holds {shorten(', '.join(sorted(kinds)), 60)}"
+        instead = (f"{repr(rival) if rival else 'another column'} is the {role.name}", role.name, rival or "NAME")
+        raise layout.refusal(None, doubt, instead, (f"{name!r} is", role.name, name))
 
 
-def check_not_wide(layout: Layout, at: int, birds: Sequence[Hashable]) -> None:
+def check_not_wide(layout: Layout, at: int) -> None:
     name = layout.table.header[at]
     if more := [other for other in layout.spare.values() if name_key(other).rstrip("0123456789") == name_key(name)]:
         doubt = f"{more[0]!r} may hold further types. Give each type a row"
         raise layout.refusal(None, doubt, ("it means something else", "ignore", more))
-    if "type" in layout.told or len(set(birds)) < len(birds):
+    if "type" in layout.told or len(layout.names) < len(layout.birds):
         return
     marked = [title for other, title in layout.spare.items() if holds_counts(layout.table, other)]
     for first, second, third in zip(marked, marked[1:], marked[2:], strict=False):
         if name_pattern(first) == name_pattern(second) == name_pattern(third):
             doubt = f"the types may be under {name!r}, or have a column each from {first!r} on"
             raise layout.refusal(None, doubt, ("the former", "type", name), ("the latter", "first_type", first))
+
+
+def _distinct(*columns: Sequence[Hashable]) -> int:
+    return len(set(zip(*columns, strict=True)))

@@ -1,104 +1,101 @@
 """Refusals of labels that may not name one bird or one type, and of repertoires that no field table has."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import chain
 
-from songabc.tables.labels import folded, name_key, name_pattern
-from songabc.tables.layout import Layout
+from songabc.errors import SongabcError
+from songabc.tables.labels import folded, look_alikes, name_key, name_pattern
+from songabc.tables.layout import Layout, Reading
 
-Parts = Mapping[str, list[str]]  # the types in each cell
+Birds = dict[str, dict[str, None]]  # each bird's types, as an ordered set
 
 _PLACEHOLDER = re.compile(
     r"|.*\?|-9+|na|nan|nd|null|none|nil|missing|other|unk|unid|unb?r?|ub|xx+"
     r"|(un|no[nt]?)(known|ring|band|mark|tag|id|identif|classif|assign|name|record|available)(g?ed|ied|d)?(bird|male)?"
     r"|(grand|sub)?total.*|.*totals?|sum|(over)?all(birds|males|types)?|mean|average"
 )
-_SPACING = re.compile(r"[\s._/()<>\u2013\u2014]|-(?!9)")
+_SPACING = re.compile(r"[\s._/()<>\[\]'\"\u2013\u2014]|-(?!9)")
+_LEADING_ZEROS = re.compile(r"0(?<!\d0)0*(?=\d)")
 
 
-def check_common_to_birds(layout: Layout, at: int, cells: list[str], birds: Sequence[Hashable]) -> None:
-    """Names of recordings, or numbers that start again in each bird, say nothing of what birds share."""
-    name, kinds, count = layout.table.header[at], set(cells), len(set(birds))
-    if "type" in layout.told or layout.separator is not None or count < 10:
+def check_types(layout: Layout, at: int, sung: Sequence[Collection[str]]) -> None:
+    """Each label under `at` must be one type, and mean the same in every bird."""
+    name, types, total = layout.table.header[at], dict.fromkeys(chain(*sung)), sum(map(len, sung))
+    if not layout.is_verbatim(at):
+        _check_not_lists(layout, at, types, layout.separator is None and len(sung) > 2 and total < 1.2 * len(sung))
+    _check_names(layout, at, types, name_key if layout.separator else _unspaced)  # a split may leave brackets
+    if "type" in layout.told or layout.separator is not None or len(sung) < 10:
         return
-    doubt = ""
-    if len(kinds) >= max(count, 30) and len(kinds) == len(set(zip(birds, cells, strict=True))):
-        doubt = "is never shared"
-    if all(re.fullmatch(r"\d\d?|[A-Za-z]", kind) for kind in kinds):
-        pairs = {
-            (bird, int(cell) if cell.isdecimal() else ord(cell.upper()) - 64)
-            for bird, cell in zip(birds, cells, strict=True)
-        }
-        sizes = Counter(bird for bird, _ in pairs)
-        if len(set(sizes.values())) > 2 and all(rank <= sizes[bird] for bird, rank in pairs):
-            doubt = "starts again in each bird"
-    if doubt:
-        readings = ("another column is the type", "type", "NAME"), ("this one is", "type", name)
-        raise layout.refusal(None, f"{name!r} {doubt}, so it may only number the songs", *readings)
+    ranks = {t: int(t) if t.isdecimal() else ord(t.upper()) - 64 for t in types if re.fullmatch(r"\d\d?|[A-Za-z]", t)}
+    restarts = len(set(map(len, sung))) > 2 and all(ranks.get(t, total + 1) <= len(own) for own in sung for t in own)
+    if restarts or len(types) == total >= 30:
+        doubt = f"{name!r} {'starts again in each bird' if restarts else 'is never shared'}, so it may number the songs"
+        raise layout.refusal(None, doubt, ("another column is the type", "type", "NAME"), ("this one is", "type", name))
 
 
-def check_labels(layout: Layout, at: int, cells: list[str], parts: Parts | None = None) -> None:
-    if at in layout.told.get("verbatim", ()):
+def check_populations(layout: Layout, populations: dict[str, Birds]) -> None:
+    for at in layout.population:
+        if len(homes := dict.fromkeys(layout.table.labels(at))) > 1:  # the only population may well be called `all`
+            _check_names(layout, at, homes, _unspaced)
+    for birds in populations.values():
+        _check_names(layout, layout.individual, birds, lambda name: _LEADING_ZEROS.sub("", _unspaced(name)))
+        if len(birds) >= 5 and not layout.is_verbatim(layout.individual):
+            _check_single_birds(layout, birds)
+    groups = [birds.values() for birds in populations.values()]
+    is_full = all(min(map(len, group)) == len(set(chain(*group))) for group in groups)
+    if is_full and any(len(group) > 1 and max(map(len, group)) > 1 for group in groups):
+        doubt = "every bird sings every type of its population, so the table may list the unsung types too"
+        raise layout.refusal(None, doubt, ("a column says which are sung", "present", "NAME"))
+
+
+def _check_names(layout: Layout, at: int, names: Collection[str], key: Callable[[str], str]) -> None:
+    if layout.is_verbatim(at):
         return
-    name, seen = layout.table.header[at], dict[str, str]()
-    for cell in dict.fromkeys(cells):
-        for text in parts[cell] if parts else (cell,):
-            # A split may leave brackets on a name.
-            key = name_key(text) if parts and layout.separator else folded(text).replace(" ", "")
-            if _PLACEHOLDER.fullmatch(_SPACING.sub("", key)):
-                doubt = "looks like a placeholder or a total. Name each one, or delete such rows"
-            elif (other := seen.setdefault(key, text)) != text:
-                doubt = f"is nearly the same as {other!r}. Spell them alike if they are one"
-            else:
-                continue
-            as_written = ("each spelling is a name of its own", "verbatim", name)
-            raise layout.refusal(cells.index(cell), f"{text!r} under {name!r} {doubt}", as_written)
+    for text in names:
+        if _PLACEHOLDER.fullmatch(_SPACING.sub("", folded(text))):
+            raise _refusal(layout, at, text, "looks like a placeholder or a total. Name each one, or delete such rows")
+    if alike := look_alikes(names, key):
+        raise _refusal(layout, at, alike[0], f"is nearly the same as {alike[1]!r}. Spell them alike if they are one")
 
 
-def check_one_type_a_cell(layout: Layout, at: int, cells: list[str], parts: Parts, birds: Sequence[Hashable]) -> None:
-    if at in layout.told.get("verbatim", ()):
-        return
-    name, known = layout.table.header[at], {text: cell for cell, texts in parts.items() for text in texts}
-    count = len(set(birds))
-    one_each = layout.separator is None and count > 2 and len(set(zip(birds, cells, strict=True))) < 1.2 * count
-    places: dict[str, int] = {}
-    for text, cell in known.items():
+def _check_not_lists(layout: Layout, at: int, types: Collection[str], one_each: bool) -> None:
+    """Lists are likeliest where nearly every bird has one label."""
+    name, places = layout.table.header[at], dict[str, int]()
+    for text in types:
         pieces = re.findall(r"[^\W_]+" if one_each else r"[^\s,;|/+&]+", text.replace(" and ", " "))
         if one_each and text.isalpha() and text.isupper() and len(set(text)) == len(text) > 2:
             pieces = list(text)
         # The pieces of a name such as `buzz 3` keep their places, and are not types themselves.
         moved = one_each and any([places.setdefault(piece, place) != place for place, piece in enumerate(pieces)])
-        joined = any(piece in known for piece in pieces) and len(set(map(name_pattern, pieces))) == 1
+        joined = any(piece in types for piece in pieces) and len(set(map(name_pattern, pieces))) == 1
         if len(pieces) > 1 and (moved or joined):
             gap = text.partition(pieces[0])[2].partition(pieces[1])[0]
-            doubt = f"{text!r} under {name!r} may be several types in one cell, or one type's name"
             several = ("it is several", "separator", gap.strip() if len(gap.strip()) == 1 else gap)
-            raise layout.refusal(cells.index(cell), doubt, several, ("it is one", "verbatim", name))
+            raise _refusal(layout, at, text, "may be several types in one cell", several)
     if one_each and name_key(name).endswith(("types", "songs", "syllables")):
-        doubt = f"{name!r} has one cell for each bird, so it may list or count its types. Give each type a row"
-        raise layout.refusal(None, doubt, ("each cell is one type", "verbatim", name))
+        raise _refusal(layout, at, min(types), "may list or count a bird's types. Give each type a row")
 
 
-def check_repertoires(layout: Layout, at: int, populations: Mapping[str, Mapping[str, Collection[str]]]) -> None:
-    """`at` is the column of the birds."""
-    name, complete = layout.table.header[at], []
-    for birds in populations.values():
-        sizes = sorted((len(types), bird) for bird, types in birds.items())
-        complete.append(sizes[0][0] == len(set().union(*birds.values())))
-        if len(birds) < 5 or at in layout.told.get("verbatim", ()):
-            continue
-        (second, _), (most, bird) = sizes[-2:]
-        unnumbered = [other for other in birds if not re.search("[1-9]", other)]
-        odd = unnumbered if len(unnumbered) <= len(birds) / 5 else []
-        signs = {other: "has no number, unlike the others" for other in odd if len(other) < 4 and other.isalpha()}
-        if most > (second if bird in odd else 2 * second + 3):
-            signs[bird] = f"has {most} types and no other bird over {second}"
-        for bird, sign in signs.items():
-            doubt = (
-                f"{bird!r} under {name!r} {sign}, so it may be a total or several unnamed birds. Name or delete them"
-            )
-            raise layout.refusal(layout.table.labels(at).index(bird), doubt, ("it is one bird", "verbatim", name))
-    if all(complete) and any(len(birds) > 1 and max(map(len, birds.values())) > 1 for birds in populations.values()):
-        doubt = "every bird sings every type of its population, so the table may list the unsung types too"
-        raise layout.refusal(None, doubt, ("a column says which are sung", "present", "NAME"))
+def _check_single_birds(layout: Layout, birds: Birds) -> None:
+    """A total, or unnamed birds under one label, stand out by that label or by their many types."""
+    second, most = sorted(map(len, birds.values()))[-2:]
+    unnumbered = set(filter(set("123456789").isdisjoint, birds))
+    for name, types in birds.items():
+        is_odd = name in unnumbered and len(unnumbered) <= len(birds) / 5
+        is_large = len(types) > (second if is_odd else 2 * second + 3)
+        if is_large or (is_odd and len(name) < 4 and name.isalpha()):
+            sign = f"has {most} types and no other bird over {second}" if is_large else "has no number, unlike the rest"
+            doubt = f"{sign}, so it may be a total or several unnamed birds. Name or delete them"
+            raise _refusal(layout, layout.individual, name, doubt)
+
+
+def _unspaced(text: str) -> str:
+    return folded(text).replace(" ", "")
+
+
+def _refusal(layout: Layout, at: int, text: str, doubt: str, *readings: Reading) -> SongabcError:
+    name, cells = layout.table.header[at], layout.table.labels(at)
+    index = cells.index(text) if text in cells else [text in cell for cell in cells].index(True)
+    as_written = ("each label is one name, as written", "verbatim", name)
+    return layout.refusal(index, f"{text!r} under {name!r} {doubt}", *readings, as_written)

@@ -3,9 +3,10 @@
 import csv
 import io
 import logging
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -31,16 +32,14 @@ Row = tuple[str, ...]
 note = logging.getLogger("songabc.tables").warning
 
 
-class Grid(ABC):
+@dataclass(frozen=True)
+class Grid:
     """One way to see a file as rows: a sheet of a workbook, or text split at one separator."""
 
     source: str  # for messages
-    separator = ""  # none in a workbook
+    separator: str  # "" in a workbook
     head: list[Row]  # the first rows, in which to look for a header
-
-    @abstractmethod
-    def rows(self, start: int = 0) -> list[Row]:
-        """The rows from index `start` on, empty ones included, so that they count as in a spreadsheet."""
+    rows: Callable[[int], list[Row]]  # from an index on, empty ones included, so that they count as in a spreadsheet
 
 
 def read_grids(path: Path) -> list[Grid]:
@@ -96,52 +95,47 @@ def _splits(path: Path, data: bytes) -> list[Grid]:
     last = "".join(text[-10_000:].strip().splitlines()[-1:])
     spaced = " " in last and not any(separator in last for separator in SEPARATORS)
     lines = io.StringIO(text, newline="")
-    return [_Split(str(path), lines, separator) for separator in SEPARATORS + " " * spaced]
+    return [_split(str(path), lines, separator) for separator in SEPARATORS + " " * spaced]
 
 
-class _Split(Grid):
-    def __init__(self, source: str, lines: io.StringIO, separator: str) -> None:
-        self.source, self.separator, self._lines = source, separator, lines
-        self.head = self._from_top(HEAD_ROWS)
+def _split(source: str, lines: io.StringIO, separator: str) -> Grid:
+    reader = partial(csv.reader, lines, delimiter=separator, skipinitialspace=True)
 
-    def rows(self, start: int = 0) -> list[Row]:
-        self._from_top(start)
-        reader = self._reader(strict=True)
-        rows: list[Row] = []
-        try:
-            rows.extend(map(tuple, reader))
-        except csv.Error:
-            raise self._stray_quote(start + len(rows)) from None
-        if reader.line_num > len(rows):
-            self._check_line_breaks(rows, start)
-        return rows
-
-    def _reader(self, strict: bool) -> Any:
-        return csv.reader(self._lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
-
-    def _from_top(self, count: int) -> list[Row]:
+    def top(count: int) -> list[Row]:
         """Lenient, since a title is free text and the separator may be the wrong one."""
-        self._lines.seek(0)
-        rows: list[Row] = []
+        lines.seek(0)
+        found: list[Row] = []
         with suppress(csv.Error):
-            rows.extend(map(tuple, islice(self._reader(strict=False), count)))
-        return rows
+            found.extend(map(tuple, islice(reader(), count)))
+        return found
 
-    def _check_line_breaks(self, rows: list[Row], start: int) -> None:
-        """Two stray quotes, such as ditto marks, make valid CSV in which one cell has swallowed whole rows."""
-        gaps = len(rows[0]) - 1
-        for index, row in enumerate(rows, start):
-            for at, cell in enumerate(row):
-                if ("\n" in cell or "\r" in cell) and cell.count(self.separator) >= gaps > 0:
-                    completes_row = at + cell.splitlines()[0].count(self.separator) == gaps
-                    if completes_row:
-                        raise self._stray_quote(index)
+    def rows(start: int) -> list[Row]:
+        top(start)
+        strict, found = reader(strict=True), list[Row]()
+        try:
+            found.extend(map(tuple, strict))
+            stray = _swallowing_row(found, separator) if strict.line_num > len(found) else None
+        except csv.Error:
+            stray = len(found)
+        if stray is not None:
+            raise SongabcError(
+                f'{source}, row {start + stray + 1}: a quotation mark (") is not closed at the end of its cell, '
+                f"or the cell has over {csv.field_size_limit():,} characters."
+            )
+        return found
 
-    def _stray_quote(self, index: int) -> SongabcError:
-        return SongabcError(
-            f'{self.source}, row {index + 1}: a quotation mark (") is not closed at the end of its cell, '
-            f"or the cell has over {csv.field_size_limit():,} characters."
-        )
+    return Grid(source, separator, top(HEAD_ROWS), rows)
+
+
+def _swallowing_row(rows: list[Row], separator: str) -> int | None:
+    """Two stray quotes, such as ditto marks, make valid CSV in which one cell has swallowed whole rows."""
+    gaps = len(rows[0]) - 1
+    for index, row in enumerate(rows):
+        for at, cell in enumerate(row):
+            is_long = ("\n" in cell or "\r" in cell) and cell.count(separator) >= gaps > 0
+            if is_long and at + cell.splitlines()[0].count(separator) == gaps:
+                return index
+    return None
 
 
 def _sheets(path: Path, data: bytes) -> list[Grid]:
@@ -150,7 +144,7 @@ def _sheets(path: Path, data: bytes) -> list[Grid]:
     try:
         book = load_workbook(io.BytesIO(data))
         return [
-            _Sheet(f"{path}, sheet {about.name!r}", book.get_sheet_by_name(about.name, load_merged_cells=False))
+            _sheet(f"{path}, sheet {about.name!r}", book.get_sheet_by_name(about.name, load_merged_cells=False))
             for about in book.sheets_metadata
             if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
         ]
@@ -158,29 +152,19 @@ def _sheets(path: Path, data: bytes) -> list[Grid]:
         raise SongabcError(f"Cannot read {path} as a workbook ({error}). Save it again as xlsx or CSV.") from None
 
 
-class _Sheet(Grid):
-    def __init__(self, source: str, sheet: Any) -> None:
-        self.source, self._sheet = source, sheet
-        height, width = (last + 1 for last in sheet.end or (0, 0))
-        if height * width > MAX_SHEET_CELLS:
-            raise SongabcError(
-                f"{source} spans {height:,} by {width:,} cells; the limit is {MAX_SHEET_CELLS:,} in all."
-            )
-        self.head = self._from_top(HEAD_ROWS)
+def _sheet(source: str, sheet: Any) -> Grid:
+    height, width = (last + 1 for last in sheet.end or (0, 0))
+    if height * width > MAX_SHEET_CELLS:
+        raise SongabcError(f"{source} spans {height:,} by {width:,} cells; the limit is {MAX_SHEET_CELLS:,} in all.")
 
-    def rows(self, start: int = 0) -> list[Row]:
-        return self._from_top(None)[start:]
-
-    def _from_top(self, count: int | None) -> list[Row]:
-        rows = self._sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
+    def top(count: int | None) -> list[Row]:
+        rows = sheet.to_python(skip_empty_area=False, nrows=count, preserve_errors=True)
         return [tuple(map(_as_typed, row)) for row in rows]
+
+    return Grid(source, "", top(HEAD_ROWS), lambda start: top(None)[start:])
 
 
 def _as_typed(cell: Any) -> str:
-    if isinstance(cell, float):
-        # A workbook stores the label 7 as 7.0.
+    if isinstance(cell, float):  # a workbook stores the label 7 as 7.0
         return repr(cell).removesuffix(".0")
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    # An error cell has a value, such as #N/A.
-    return str(getattr(cell, "value", cell))
+    return str(cell).upper() if isinstance(cell, bool) else str(getattr(cell, "value", cell))  # an error has a value

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 
 from songabc.tables.writing import unprotected
 
@@ -20,6 +21,12 @@ def label(cell: str) -> str:
 def folded(text: str) -> str:
     """Equal for labels that may be one label, carelessly typed."""
     return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+
+
+def look_alikes(labels: Iterable[str], key: Callable[[str], str] = folded) -> tuple[str, str] | None:
+    """The first label that has the key of another, and that other."""
+    seen: dict[str, str] = {}
+    return next(((text, other) for text in labels if (other := seen.setdefault(key(text), text)) != text), None)
 
 
 def name_key(text: str) -> str:

@@ -28,6 +28,8 @@ TYPE = Column("type", _spellings("song type", "syllable type", "syll type", "typ
 
 
 class Layout:
+    """A table with the population and bird of each row. A column is spare until it is given a meaning."""
+
     def __init__(self, path: Path, columns: Mapping[str, Any]) -> None:
         names = {checks.known(key, KEYS, "key of `columns`"): _names(key, value) for key, value in columns.items()}
         self.separator = next(iter(names.pop("separator", ())), None)
@@ -40,6 +42,12 @@ class Layout:
         self.spare = {at: name for at, name in enumerate(self.table.header) if name and at not in taken}
         if not columns.keys() & {"individual", "type", "first_type"}:
             self._recognise_the_papers_file()
+        self.population, (self.individual,) = self.take(POPULATION), self.take(INDIVIDUAL)
+        self.homes = list(map(" ".join, zip(*map(self.table.labels, self.population), strict=True)))
+        numbers: dict[tuple[str, str], int] = {}
+        pairs = zip(self.homes, self.table.labels(self.individual), strict=True)
+        self.birds = [numbers.setdefault(pair, len(numbers)) for pair in pairs]
+        self.names = list(numbers)  # the population and name of each bird, by its number
 
     def take(self, role: Column) -> list[int]:
         """The role's column, which is then no longer spare. Only a population can have several, and a type none."""
@@ -58,6 +66,9 @@ class Layout:
 
     def lacks(self, role: Column) -> SongabcError:
         return SongabcError(f"{self.table.lacks(role)}{_advice(('it has another name', role.name, 'NAME'))}")
+
+    def is_verbatim(self, at: int) -> bool:
+        return at in self.told.get("verbatim", ())
 
     def refusal(self, index: int | None, doubt: str, *readings: Reading) -> SongabcError:
         return SongabcError(f"{self.table.where(index)}: {doubt}.{_advice(*readings)}")

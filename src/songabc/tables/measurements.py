@@ -14,7 +14,7 @@ from songabc.tables.contours import FREQUENCIES, SYLLABLE, TIME, read_contours
 from songabc.tables.dissimilarities import SCORE, SIDES, read_embedding, read_matrix, read_pairs
 from songabc.tables.exemplars import SONG, Exemplars, check_spellings, with_birds
 from songabc.tables.grids import read_grids
-from songabc.tables.repertoires import INDIVIDUAL
+from songabc.tables.layout import INDIVIDUAL
 from songabc.tables.table import Column, read_table
 
 PAIR_COLUMNS = (SCORE, *SIDES["individual"])

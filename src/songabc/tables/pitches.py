@@ -8,8 +8,9 @@ import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers
 from songabc.errors import SongabcError
+from songabc.tables.labels import look_alikes
 from songabc.tables.layout import INDIVIDUAL
-from songabc.tables.table import Column, Table, look_alikes, read_table
+from songabc.tables.table import Column, Table, read_table
 
 PITCH_LIMITS = (20, 20_000)  # Hz
 MAX_RENDITION = 10**12
@@ -41,10 +42,12 @@ def read_pitches(path: Path) -> dict[str, dict[str, Track]]:
         )
     birds, syllables = table.labels(BIRD), table.labels(SYLLABLE)
     renditions, pitches = whole_numbers(table, RENDITION), hertz(table, PITCH, missing=True)
-    if alike := look_alikes(table, birds) or look_alikes(
-        table, [f"{b} {s}" for b, s in zip(birds, syllables, strict=True)]
-    ):
-        raise SongabcError(f"{alike}. Spell them alike if they are one, or rename one.")
+    for names in (birds, list(map(" ".join, zip(birds, syllables, strict=True)))):
+        if alike := look_alikes(dict.fromkeys(names)):
+            raise SongabcError(
+                f"{table.where(names.index(alike[0]))}: {alike[0]!r} is nearly the same as {alike[1]!r} in row "
+                f"{table.row_numbers[names.index(alike[1])]}. Spell them alike if they are one, or rename one."
+            )
     found: dict[str, dict[str, Track]] = {}
     for (bird, syllable), rows in sorted(rows_by(zip(birds, syllables, strict=True)).items()):
         tracks = found.setdefault(bird, {})

@@ -1,6 +1,6 @@
 """A table of repertoires: which bird of which population sings which types."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +12,12 @@ from numpy.typing import NDArray
 from songabc.errors import SongabcError
 from songabc.tables import doubtful_columns, doubtful_labels
 from songabc.tables.coordinates import Coordinates, read_coordinates
-from songabc.tables.layout import INDIVIDUAL as INDIVIDUAL
-from songabc.tables.layout import POPULATION as POPULATION
-from songabc.tables.layout import TYPE, Layout
+from songabc.tables.doubtful_labels import Birds
+from songabc.tables.layout import INDIVIDUAL, TYPE, Layout
 from songabc.tables.marks import read_marks, read_wide
 
 MAX_POPULATIONS = 10_000
 MAX_PADDED_CELLS = 100_000_000
-
-# Each bird's types, as an ordered set.
-_Birds = dict[str, dict[str, None]]
 
 
 @dataclass(frozen=True)
@@ -58,49 +54,45 @@ def read_repertoires(
     `columns` settles an ambiguous table, as in a study.
     """
     layout = Layout(path, columns or {})
-    table, population, (individual,) = layout.table, layout.take(POPULATION), layout.take(INDIVIDUAL)
-    parts, individuals = [table.labels(at) for at in population], table.labels(individual)
-    populations = list(map(" ".join, zip(*parts, strict=True)))
-    keys = list(zip(populations, individuals, strict=True))
-    for at, labels in zip(population, parts, strict=True):
-        if len(set(labels)) > 1:  # the only population may well be called `all`
-            doubtful_labels.check_labels(layout, at, labels)
-    doubtful_columns.check_not_a_category(layout, INDIVIDUAL, individual, keys)
-    doubtful_labels.check_labels(layout, individual, individuals)
+    doubtful_columns.check_not_a_category(layout, INDIVIDUAL, layout.individual)
     found = [] if "first_type" in layout.told else layout.take(TYPE)
-    doubtful_columns.check_one_sample(layout, population, populations)
-    birds: dict[str, _Birds] = {name: {} for name in dict.fromkeys(populations)}
-    for (name, bird), types in zip(keys, _long(layout, found[0], keys) if found else _wide(layout, keys), strict=True):
-        repertoire = birds[name].setdefault(bird, {})
+    doubtful_columns.check_one_sample(layout)
+    sung: list[dict[str, None]] = [{} for _ in layout.names]
+    for bird, types in zip(layout.birds, _read_long(layout, *found) if found else read_wide(layout), strict=True):
         for song_type in types:
-            repertoire[song_type] = None
-    if silent := [(name, bird) for name, members in birds.items() for bird, types in members.items() if not types]:
-        raise layout.refusal(keys.index(silent[0]), "this bird has no type. Mark one, or delete the bird")
-    doubtful_labels.check_repertoires(layout, individual, birds)
-    _check_size(table.source, birds)
-    samples = {name: _sample(name, members) for name, members in birds.items()}
-    if coordinates and (located := read_coordinates(layout.spare_table, keys)):
+            sung[bird][song_type] = None
+    populations: dict[str, Birds] = {home: {} for home in dict.fromkeys(layout.homes)}
+    for (home, name), repertoire in zip(layout.names, sung, strict=True):
+        populations[home][name] = repertoire
+    if {} in sung:
+        raise layout.refusal(layout.birds.index(sung.index({})), "this bird has no type. Mark one, or delete the bird")
+    for at in found:
+        doubtful_labels.check_types(layout, at, sung)
+    doubtful_labels.check_populations(layout, populations)
+    if len(populations) > MAX_POPULATIONS:
+        raise SongabcError(f"{path} has {len(populations):,} populations; the limit is {MAX_POPULATIONS:,}.")
+    if (n := sum(len(birds) * max(map(len, birds.values())) for birds in populations.values())) > MAX_PADDED_CELLS:
+        raise SongabcError(f"{path} has {n:,} birds times the largest repertoire; the limit is {MAX_PADDED_CELLS:,}.")
+    samples = {home: _sample(home, birds) for home, birds in populations.items()}
+    if coordinates and (located := read_coordinates(layout.spare_table, [layout.names[n] for n in layout.birds])):
         places, degrees = located
-        for name, sample in samples.items():
-            values = np.array([places.get((name, bird), (np.nan, np.nan)) for bird in sample.individuals])
-            samples[name] = replace(sample, coordinates=Coordinates(values, degrees))
+        for home, sample in samples.items():
+            values = np.array([places.get((home, bird), (np.nan, np.nan)) for bird in sample.individuals])
+            samples[home] = replace(sample, coordinates=Coordinates(values, degrees))
     return samples
 
 
-def _long(layout: Layout, at: int, birds: list[tuple[str, str]]) -> Iterable[Iterable[str]]:
+def _read_long(layout: Layout, at: int) -> list[list[str]]:
     """The types of each row."""
     cells = layout.table.labels(at)
-    doubtful_columns.check_not_wide(layout, at, birds)
-    doubtful_columns.check_not_a_category(layout, TYPE, at, birds)
-    parts = {cell: _split(cell, layout.separator) for cell in dict.fromkeys(cells)}
-    doubtful_labels.check_one_type_a_cell(layout, at, cells, parts, birds)
-    doubtful_labels.check_labels(layout, at, cells, parts)
-    doubtful_labels.check_common_to_birds(layout, at, cells, birds)
+    doubtful_columns.check_not_wide(layout, at)
+    doubtful_columns.check_not_a_category(layout, TYPE, at)
+    parts = {cell: _split(cell, layout.separator) for cell in set(cells)}
     if "present" not in layout.told:
-        doubtful_columns.check_no_absences(layout, cells, birds)
-        return map(parts.__getitem__, cells)
-    counts = read_marks(layout, layout.told["present"])[:, 0]
-    return (parts[cell] if count else () for cell, count in zip(cells, counts, strict=True))
+        doubtful_columns.check_no_absences(layout, cells)
+        return [parts[cell] for cell in cells]
+    counts = read_marks(layout, layout.told["present"][0])
+    return [parts[cell] if count else [] for cell, count in zip(cells, counts, strict=True)]
 
 
 def _split(cell: str, separator: str | None) -> list[str]:
@@ -108,29 +100,7 @@ def _split(cell: str, separator: str | None) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _wide(layout: Layout, birds: list[tuple[str, str]]) -> Iterable[Iterable[str]]:
-    if "present" in layout.told or layout.separator is not None:
-        raise layout.lacks(TYPE)
-    names, sung = read_wide(layout)
-    first: dict[tuple[str, str], int] = {}
-    for index, bird in enumerate(birds):
-        if first.setdefault(bird, index) != index:
-            doubt = f"the bird {bird[1]!r} has a row already. Give each bird one row, or each type one"
-            raise layout.refusal(index, doubt, ("one column names the types", "type", "NAME"))
-    return ([names[column] for column in np.flatnonzero(row)] for row in sung)
-
-
-def _check_size(source: str, birds: dict[str, _Birds]) -> None:
-    cells = sum(len(members) * max(map(len, members.values())) for members in birds.values())
-    for count, counted, limit in (
-        (len(birds), "populations", MAX_POPULATIONS),
-        (cells, "birds times the largest repertoire", MAX_PADDED_CELLS),
-    ):
-        if count > limit:
-            raise SongabcError(f"{source} has {count:,} {counted}; the limit is {limit:,}.")
-
-
-def _sample(population: str, birds: _Birds) -> Sample:
+def _sample(population: str, birds: Birds) -> Sample:
     numbers: dict[str, int] = {}
     sizes = np.fromiter(map(len, birds.values()), int)
     repertoires = np.full((len(birds), sizes.max()), -1, dtype=np.int32)

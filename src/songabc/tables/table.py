@@ -9,7 +9,7 @@ from textwrap import shorten
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.tables.grids import Grid, Row, best_grid, filled
-from songabc.tables.labels import SPREADSHEET_ERRORS, folded, label, name_key
+from songabc.tables.labels import SPREADSHEET_ERRORS, label, name_key
 from songabc.tables.numbers import parse_numbers
 
 MAX_PADDING = 50_000_000
@@ -29,10 +29,8 @@ class Column:
     def matches(self, header: Sequence[str]) -> list[int]:
         """The positions that match best."""
         keys = list(map(name_key, header))
-        for tier in self.tiers:
-            if found := [at for at, key in enumerate(keys) if key in tier]:
-                return found
-        return []
+        by_tier = ([at for at, key in enumerate(keys) if key in tier] for tier in self.tiers)
+        return next(filter(None, by_tier), [])
 
     def names(self, name: str) -> bool:
         return bool(self.matches([name]))
@@ -144,15 +142,6 @@ def table_at(grid: Grid, index: int) -> Table:
     if set(map(len, rows)) != {len(names)}:
         _even_out(table)
     return table
-
-
-def look_alikes(table: Table, labels: Sequence[str]) -> str | None:
-    seen: dict[str, str] = {}
-    for text in dict.fromkeys(labels):
-        if (other := seen.setdefault(folded(text), text)) != text:
-            row = table.row_numbers[labels.index(other)]
-            return f"{table.where(labels.index(text))}: {text!r} is nearly the same as {other!r} in row {row}"
-    return None
 
 
 def _names(header: Row, rows: list[Row], separator: str) -> Row:
