@@ -116,3 +116,13 @@ def test_intervals_cover_the_truth_as_often_as_they_claim(tmp_path):
     print(f"Covered of {count}: {covered}; control: {control}")
     least = stats.binom.ppf(0.003, count, 0.95)
     assert covered.min() >= least > control[:2].max()
+
+
+def test_a_syllable_far_from_its_source_is_not_taken_for_a_call(tmp_path):
+    rows = HEADER + TWO_ROWS + "b,A,5,550\nb,A,6,550\n"
+    with pytest.raises(SongabcError, match=r"'A' .* 550 Hz.* 400, 2000 Hz"):
+        model_of(tmp_path, rows, TASK).observed()
+    (named,) = model_of(tmp_path, rows.replace(",A,", ",Call 1,"), TASK).birds
+    assert dict(zip(named.tracks, named.is_call, strict=True)) == {"C": False, "Call 1": True}
+    (complete,) = model_of(tmp_path, rows + "b,D,5,400\nb,E,5,2000\n", TASK).birds
+    assert complete.is_call.tolist() == [True, False, False, False]

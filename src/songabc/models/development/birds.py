@@ -14,7 +14,7 @@ from songabc.tables.tutoring import Design
 
 BASELINE = 250  # recordings before the switch that make a mean
 LATE_BASELINE = 10  # the first recordings stand in for those, where there are none
-MAX_COPY_SEMITONES = 3.0  # further from its source syllable, a vocalisation is a call
+MAX_COPY_SEMITONES = 3.0  # further from its source syllable, a vocalisation is no copy of it
 MIN_SHIFT_SEMITONES = 0.1
 MAX_RENDITIONS = 10_000_000  # of one bird, from its first recording to its last
 
@@ -69,10 +69,21 @@ class Bird:
         from scipy.optimize import linear_sum_assignment  # slow to import, and not needed to check a config
 
         distances = np.minimum(_semitones(self.early_means, self.design.source), MAX_COPY_SEMITONES)
+        is_named_call = np.array([name.casefold().startswith("call") for name in self.tracks])
+        distances[is_named_call] = MAX_COPY_SEMITONES
         copied = np.full(len(self.tracks), np.nan)
         for track, syllable in zip(*linear_sum_assignment(distances), strict=True):
             if distances[track, syllable] < MAX_COPY_SEMITONES:
                 copied[track] = self.design.source[syllable]
+        unrecorded = np.setdiff1d(self.design.source, copied)
+        if unrecorded.size and (strays := np.flatnonzero(np.isnan(copied) & ~is_named_call)).size:
+            raise SongabcError(
+                f"The syllable {list(self.tracks)[strays[0]]!r} of the bird {self.name!r} starts at "
+                f"{self.early_means[strays[0]]:.0f} Hz. It may be a call, or copy a source syllable that has no "
+                f"recording within {MAX_COPY_SEMITONES:g} semitones: {', '.join(f'{hz:g}' for hz in unrecorded)} Hz. "
+                "If it is a copy, list the bird's own songs in the design, by phase, position and target_hz: a "
+                "built-in task's pitches do not suit every bird. If it is a call, start its name with 'call'."
+            )
         return copied
 
     @property
