@@ -1,6 +1,7 @@
 """The `songabc` command. Each subcommand is a module with `run(arguments)`, imported only when called."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -88,6 +89,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # tables are UTF-8 in any locale
     try:
         import_module(f"songabc.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()

@@ -94,5 +94,5 @@ def _one_at_a_time(directory: Path) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if not any(directory.glob("*/*.nbc")):
             with contextlib.suppress(OSError):
-                fcntl.flock(stack.enter_context((directory / "lock").open("w")), fcntl.LOCK_EX)
+                fcntl.lockf(stack.enter_context((directory / "lock").open("w")), fcntl.LOCK_EX)
         yield
