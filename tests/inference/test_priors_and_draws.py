@@ -65,17 +65,12 @@ def test_a_step_is_shown_as_one_point_with_its_own_value(written, rounded, count
     assert (before == after).mean() > 0.995  # the edges lie on a grid
 
 
-def test_one_heavy_particle_does_not_blur_the_rest(monkeypatch):
-    def share_on_the_ring():
-        rng, shares = np.random.default_rng(1), []
-        for _ in range(4):
-            angles, radii = rng.uniform(0, np.pi, 400), np.append(rng.normal(0.2, 0.01, 399), 0.35)
-            quantiles = 0.5 + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-            weights = np.append(np.full(399, 0.95 / 399), 0.05)
-            draws = smoothed_draws(quantiles, weights, np.zeros(2, bool), 2000, rng)
-            shares.append((np.abs(np.linalg.norm(draws - 0.5, axis=1) - 0.2) < 0.02).mean())
-        return np.mean(shares)
-
-    kept = share_on_the_ring()  # of the particles' weight, 91% lies there
-    monkeypatch.setattr("songabc.inference.smoothing.MAX_VOTE", np.inf)
-    assert kept > 0.8 > share_on_the_ring(), kept
+def test_one_heavy_particle_does_not_blur_the_rest():
+    rng = np.random.default_rng(1)
+    for _ in range(4):
+        angles, radii = rng.uniform(0, np.pi, 400), np.append(rng.normal(0.2, 0.01, 399), 0.35)
+        quantiles = 0.5 + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        weights = np.append(np.full(399, 0.95 / 399), 0.05)
+        draws = smoothed_draws(quantiles, weights, np.zeros(2, bool), 2000, rng)
+        on_the_ring = np.abs(np.linalg.norm(draws - 0.5, axis=1) - 0.2) < 0.02
+        assert on_the_ring.mean() == pytest.approx(weights @ (np.abs(radii - 0.2) < 0.02), abs=0.06)
