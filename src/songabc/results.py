@@ -61,6 +61,14 @@ class Results:
         return self.posterior.particles.weights
 
     @property
+    def adjusted(self) -> list[str]:
+        """The parameters that `local_linear` moved."""
+        if (accepted := self.posterior.accepted) is None:
+            return self.free_names
+        moved = (accepted.records["quantiles"] != self.quantiles).any(axis=0)
+        return [name for name, is_moved in zip(self.free_names, moved, strict=True) if is_moved]
+
+    @property
     def epsilon(self) -> float:
         return self.posterior.result.epsilon
 

@@ -55,8 +55,8 @@ def methods_section(study: Study, results: Results, projection: Projection) -> S
     )
     if not_finite := sum(summary.not_finite for summary in posterior.generations):
         sentences.append(f"Of those, {not_finite:,} had no finite statistics and were rejected.")
-    if study.config.adjustment == "local_linear":
-        sentences.append("The particles were adjusted by local linear regression (Beaumont et al. 2002).")
+    if adjusted := results.adjusted:
+        sentences.append(f"We adjusted {', '.join(adjusted)} by local linear regression (Beaumont et al. 2002).")
         references.append(BEAUMONT_2002)
     sentences.append("We report weighted medians and central 95% intervals.")
     return Section("Methods", [" ".join(sentences), *sorted(references)])

@@ -41,6 +41,7 @@ def _finished(results: Results) -> dict[str, Any]:
         "message": posterior.finish.message,
         "epsilon": results.epsilon,
         "ess": results.ess,
+        "adjusted": results.adjusted if posterior.header.config["adjustment"] == "local_linear" else None,
         **_totals(posterior.generations),
         "cpu_seconds": posterior.cpu_seconds,
         "priors": posterior.header.priors_used,
@@ -96,6 +97,8 @@ def describe(state: dict[str, Any]) -> str:
     if state["complete"]:
         sections.append(_posterior_table(state["posterior"]))
         totals += f" Effective sample size {state['ess']:.0f}."
+        if state["adjusted"] is not None:
+            totals += f" Adjusted by regression: {', '.join(state['adjusted']) or 'no parameter'}."
     else:
         sections.insert(0, "\n  ".join(["Priors", *state["priors"]]))
         sections += [f"{path} is damaged, and will be made again." for path in state["damaged"]]
