@@ -11,6 +11,7 @@ import songabc
 from songabc.inference.guided import guided_plan
 from songabc.inference.networks import Logistic
 from songabc.inference.weights import normalise
+from songabc.models.simulator import Simulator
 from songabc.run import planning
 
 EXACT = abc_posterior_cdf(1.0, 0.2)
@@ -76,6 +77,7 @@ def test_a_good_preview_saves_full_simulations(toy):
 
 def test_a_perverse_gate_is_paid_for_in_the_weights(toy, monkeypatch):
     monkeypatch.setattr("songabc.inference.plan.Plan.gate_chance", lambda _, __, preview: 0.2 if preview > 1 else 1.0)
+    monkeypatch.setattr("songabc.study.Simulator", lambda model, is_users_code: Simulator(model, False))  # run it here
     results = songabc.fit(guided(toy, "with_preview", settings={"kind": "good"}, epsilon=[1]))
     cdf = abc_posterior_cdf(1.0, 1)
     assert ks_score(results.values[:, 0], results.weights, cdf) < KS_LIMIT

@@ -1,5 +1,6 @@
 """How far the round in progress has come, read from its journals."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -89,8 +90,7 @@ def watch(layout: Layout, say: Callable[[str], None], series_due: Callable[[], S
     def report() -> None:
         progress: RoundProgress | SeriesProgress | None = None
         began = said = 0.0
-        while True:
-            time.sleep(min(max(2, (time.monotonic() - began) / 60), 30) if progress else 2)
+        while not ending.wait(min(max(2, (time.monotonic() - began) / 60), 30) if progress else 2):
             with suppress(OSError, SongabcError):  # a round's files go when it is gathered
                 due = series_due() or round_in_progress(layout)
                 if due is None:
@@ -104,4 +104,6 @@ def watch(layout: Layout, say: Callable[[str], None], series_due: Callable[[], S
                     said = now
                     say(str(progress))
 
-    threading.Thread(target=report, daemon=True).start()
+    ending, thread = threading.Event(), threading.Thread(target=report, daemon=True)
+    thread.start()
+    atexit.register(lambda: (ending.set(), thread.join()))  # before h5py shuts down

@@ -47,7 +47,7 @@ class TypingFiles:
         return self.folder / "work" / f"part_{number}_of_{source.digest[:16]}.h5"
 
     def remove_parts(self) -> None:
-        for part in self.folder.glob("work/part_*_of_*.h5"):
+        for part in self.folder.glob("work/part_*_of_*.h5*"):
             part.unlink(missing_ok=True)
         with suppress(OSError):
             (self.folder / "work").rmdir()
