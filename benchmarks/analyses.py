@@ -12,10 +12,10 @@ import numpy as np
 from skbio.stats.distance import DistanceMatrix
 from skbio.stats.distance import mantel as peer_mantel
 
-from songabc.analysis.geography import locate
-from songabc.analysis.mantel import mantel
-from songabc.analysis.validation import leave_one_out
-from songabc.tables.repertoires import read_repertoires
+from songabc.models.culture.geography import locate
+from songabc.models.culture.mantel import mantel
+from songabc.inference.validation import leave_one_out
+from songabc.models.culture.tables.repertoires import read_repertoires
 
 PERMUTATIONS = 9999
 SIMULATIONS = 100_000

@@ -23,7 +23,7 @@ from songabc.run.planning import plan, project
 from songabc.run.start import start
 from songabc.run.state import due_next
 from songabc.store.journal import Journals, JournalWriter
-from songabc.store.plans import read_round, write_round
+from songabc.store.requests import read_request, write_request
 from songabc.study import open_study
 
 ROOT = Path(__file__).parents[1]
@@ -101,9 +101,9 @@ def large(folder):
         project(study)
         plan(study)
         rng, tries = np.random.default_rng(1), 100
-        due = read_round(study.layout.plan(1))
+        due = read_request(study.layout.plan(1))
         due = replace(due, order=replace(due.order, attempt_limit=tries))
-        write_round(study.layout.plan(1), due)
+        write_request(study.layout.plan(1), due)
         with closing(JournalWriter(Journals(study.layout, due))) as journal:
             for first in range(0, 100_000, 2000):
                 records = np.zeros(2000 * tries, Attempts(study, due).record_type)

@@ -20,7 +20,8 @@ from songabc.inference.kernel import fit_kernel
 from songabc.inference.plan import Plan
 from songabc.inference.priors import natural_values
 from songabc.inference.proposals import PriorProposal, inside_prior
-from songabc.store import generations, plans
+from songabc.store import simulations
+from songabc.store import requests
 from songabc.store.layout import Layout
 
 PAPER_THRESHOLDS = (20, 16, 13, 11, 9, 8, 7, 6, 5, 4, 3, 2)
@@ -41,13 +42,13 @@ def simulated_density(plan, quantiles, rng):
 
 def pooled_simulations(layout, rng):
     """Quantiles, the distances of each one's endings, and weights that sum to 1 in expectation (balance heuristic)."""
-    attempts = [np.concatenate(list(generations.read_attempts(path))) for path in layout.generations()]
+    attempts = [np.concatenate(list(simulations.read_attempts(path))) for path in layout.generations()]
     pooled = np.concatenate(attempts)
     density = sum(
-        len(made) * simulated_density(plans.read_round(path).plan, pooled["quantiles"], rng)
+        len(made) * simulated_density(requests.read_request(path).plan, pooled["quantiles"], rng)
         for path, made in zip(layout.generations(), attempts, strict=True)
     )
-    target, _ = plans.read_projection(layout.projection)
+    target, _ = requests.read_projection(layout.projection)
     offsets = target.combined_offsets(pooled["endings"], draw_combinations(pooled["endings"], 200, rng))
     return pooled["quantiles"], np.linalg.norm(offsets, axis=2), 1 / density
 

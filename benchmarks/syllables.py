@@ -15,7 +15,7 @@ import pandas as pd
 from songabc.syllables.pairs import Pairs
 from songabc.syllables.points import to_points
 from songabc.syllables.settings import Comparison, Settings
-from songabc.tables.measurements import read_measurements
+from songabc.syllables.tables.measurements import read_measurements
 
 ELEMENTS, FRAMES, REPEATS, SONGS_PER_BIRD = 3, 40, 3, 3
 

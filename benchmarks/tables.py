@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from songabc.tables.repertoires import read_repertoires
+from songabc.models.culture.tables.repertoires import read_repertoires
 
 
 def write_table(path: Path, rows: int) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from songabc.analysis.checks import INTERVAL
+from songabc.inference.diagnostics import INTERVAL
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator

@@ -8,10 +8,10 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from support import EXAMPLE_TABLE, ROOT
 
-from songabc.analysis.geography import locate
-from songabc.analysis.mantel import mantel
+from songabc.models.culture.geography import locate
+from songabc.models.culture.mantel import mantel
 from songabc.cli import main
-from songabc.tables.repertoires import read_repertoires
+from songabc.models.culture.tables.repertoires import read_repertoires
 
 GREAT_TITS = ROOT.parent / "shared/data/great_tit_wytham/repertoires.csv"
 

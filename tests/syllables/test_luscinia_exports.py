@@ -5,7 +5,7 @@ from syllable_checks import FROM_ZERO
 
 from songabc.errors import SongabcError
 from songabc.syllables.settings import Settings
-from songabc.tables.measurements import read_measurements
+from songabc.syllables.tables.measurements import read_measurements
 
 HEADER = "Individual,Song,Syllable,Phrase,Element,Time,Fundamental_frequency,"
 ZERO_FIRST, ONE_FIRST = "0/0 1/1", "1/1 2/2"

@@ -9,7 +9,7 @@ from syllable_checks import REFERENCE, SHARED_DATA, classify, reference
 from songabc.errors import SongabcError
 from songabc.syllables.clustering import agreement, cluster, cut
 from songabc.syllables.settings import LINKAGES, parse_settings
-from songabc.tables.measurements import read_measurements
+from songabc.syllables.tables.measurements import read_measurements
 
 needs_data = pytest.mark.skipif(not SHARED_DATA.exists(), reason="needs other people's data")
 

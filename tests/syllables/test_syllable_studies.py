@@ -12,10 +12,10 @@ from syllable_checks import CONTOURS, FROM_ZERO, classify
 import songabc
 from songabc.config import parse_config
 from songabc.errors import SongabcError
-from songabc.run import syllable_types
-from songabc.run.syllable_types import Typing, make_types
+from songabc.syllables import steps as syllable_types
+from songabc.syllables.steps import Typing, make_types
 from songabc.syllables import pairs
-from songabc.tables import contours
+from songabc.syllables.tables import contours
 
 
 @pytest.fixture

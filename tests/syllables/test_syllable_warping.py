@@ -13,7 +13,7 @@ from songabc.syllables import pairs as pairs_module
 from songabc.syllables.pairs import Pairs
 from songabc.syllables.points import Contours, bounds, frequency_change, to_points
 from songabc.syllables.settings import Comparison, Settings
-from songabc.tables.measurements import read_measurements
+from songabc.syllables.tables.measurements import read_measurements
 
 OTHER = Comparison(time_mix=0.5, offsets=(1,), warp_limit=0.1, amplitude_weighting=False)
 

@@ -6,7 +6,7 @@ import io
 import openpyxl
 from support import EXAMPLE_TABLE
 
-from songabc.tables.repertoires import read_repertoires
+from songabc.models.culture.tables.repertoires import read_repertoires
 
 HEADER, *ROWS = csv.reader(EXAMPLE_TABLE.read_text().splitlines())
 

@@ -9,4 +9,4 @@ rule development:
     log:
         "results/logs/imitation_tasks.log",
     shell:
-        "{PYTHON:q} -m songabc.report.imitation {output} > {log} 2>&1 && echo 'Song development: {output}'"
+        "{PYTHON:q} -m songabc.models.development.imitation {output} > {log} 2>&1 && echo 'Song development: {output}'"

@@ -18,7 +18,7 @@ from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import natural_values
 from songabc.inference.weights import log_weights
-from songabc.store.plans import Round
+from songabc.store.requests import Request
 from songabc.store.records import record_type
 from songabc.study import Study
 
@@ -104,7 +104,7 @@ class Worker(ABC):
 class Attempts(Worker):
     """The attempts of one round. Each depends only on the seed, the plan, its slot and its number."""
 
-    def __init__(self, study: Study, due: Round) -> None:
+    def __init__(self, study: Study, due: Request) -> None:
         super().__init__(study, record_type(due.header), due.order.winning_distance)
         self._order, self._plan = due.order, due.plan
         self._staged, self._has_endings = due.header.has_previews, due.header.endings > 1

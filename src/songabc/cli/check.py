@@ -12,7 +12,7 @@ from songabc.study import open_study
 def run(arguments: Namespace) -> None:
     config = read_config(arguments.config)
     if config.contours:
-        from songabc.run.syllable_types import Typing
+        from songabc.syllables.steps import Typing
 
         typing = Typing(config)
         typing.check_same_study()

@@ -10,9 +10,9 @@ from songabc.syllables.clustering import Clustering, cluster
 from songabc.syllables.pairs import Pairs, usable_cores
 from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings, parse_settings
-from songabc.tables.dissimilarities import write_matrix
-from songabc.tables.exemplars import write_repertoires
-from songabc.tables.measurements import Measurements, read_measurements
+from songabc.syllables.tables.dissimilarities import write_matrix
+from songabc.syllables.tables.exemplars import write_repertoires
+from songabc.syllables.tables.measurements import Measurements, read_measurements
 
 OPTIONS = ("types", "linkage", "labels", "birds")
 MAX_THREADS = 1024
@@ -69,7 +69,7 @@ def _check_destinations(arguments: Namespace, settings: Settings) -> None:
 
 
 def _draw(arguments: Namespace, found: Measurements, settings: Settings, clustering: Clustering) -> None:
-    from songabc.run.syllable_types import write_types_page
+    from songabc.syllables.steps import write_types_page
 
     page = Page(arguments.pictures / PAGE)
     write_types_page(page, arguments.file, found, settings, clustering)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from songabc.analysis.checks import predictive_check
+from songabc.inference.diagnostics import predictive_check
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.report.methods import methods_section
@@ -12,7 +12,7 @@ from songabc.report.predictive import predictive_section
 from songabc.report.sampler import sampler_section
 from songabc.report.summary import summary_section
 from songabc.results import load
-from songabc.store.plans import read_projection
+from songabc.store.requests import read_projection
 from songabc.study import Study
 
 
@@ -35,8 +35,8 @@ def fit_sections(study: Study, replays: Floats | None, predicted: Floats | None)
     check = predictive_check(simulated, weights, target.observed)
     own = list(study.model.report_sections(results, replays))
     if study.config.contours:
-        from songabc.report.syllables import types_section
-        from songabc.run.syllable_types import Typing
+        from songabc.syllables.report import types_section
+        from songabc.syllables.steps import Typing
 
         typing = Typing(study.config)
         typing.check_same_study()

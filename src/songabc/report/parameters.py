@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from songabc.analysis.checks import INTERVAL, correlations, narrowing
+from songabc.inference.diagnostics import INTERVAL, correlations, narrowing
 from songabc.arrays import Floats
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import Prior

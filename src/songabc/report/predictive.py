@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from songabc.analysis.checks import PredictiveCheck
+from songabc.inference.diagnostics import PredictiveCheck
 from songabc.arrays import Floats, Integers
 from songabc.report.drawing import MAX_PANELS, PALE_BLUE, RED, label, legend_above, panels
 from songabc.report.page import Plot, Section, Table

@@ -12,7 +12,7 @@ from songabc.inference.rounds import PILOT
 from songabc.report.drawing import BLUE, GREY, MAX_PANELS, RED, WIDTH, label, legend_above, log_scale, panels
 from songabc.report.page import Plot, Section, Table
 from songabc.results import Results
-from songabc.store.generations import Summary
+from songabc.store.simulations import Summary
 
 
 def sampler_section(results: Results, projection: Projection, kind: str) -> Section:

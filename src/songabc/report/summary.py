@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from songabc.analysis.checks import EDGE, PredictiveCheck, narrowing, weight_at_bounds
+from songabc.inference.diagnostics import EDGE, PredictiveCheck, narrowing, weight_at_bounds
 from songabc.report.page import Alert, Section, Table
 from songabc.results import Results
 from songabc.tables.writing import rounded

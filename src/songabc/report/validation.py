@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from songabc.analysis.validation import LEVELS, RANK_BINS, Validation, leave_one_out
+from songabc.inference.validation import LEVELS, RANK_BINS, Validation, leave_one_out
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior
 from songabc.report.drawing import BLUE, MAX_PANELS, PALE_BLUE, label, legend_above, panels, prior_range, prior_scale
 from songabc.report.page import Plot, Section, Table
 from songabc.report.summary import listed
-from songabc.store.plans import read_projection
+from songabc.store.requests import read_projection
 from songabc.study import Study
 
 RECOVERED = ((0.5, "recovered"), (0.2, "partly recovered"), (-np.inf, "not recovered"))

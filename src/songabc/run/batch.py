@@ -15,7 +15,7 @@ from songabc.batches.slots import Ledger, standing
 from songabc.errors import SongabcError
 from songabc.inference.rounds import Order
 from songabc.run.state import batch_slots, is_gathered
-from songabc.store import plans
+from songabc.store import requests
 from songabc.store.journal import JournalFolder, Journals, JournalWriter
 from songabc.study import Study
 
@@ -28,7 +28,7 @@ def run_batch(
     leads = world is None or world.rank == 0
     due = None
     if leads and not is_gathered(layout, generation, round_number):
-        due = plans.read_round(layout.plan(generation))
+        due = requests.read_request(layout.plan(generation))
     if world:
         due = world.bcast(due)
     if due is None:

@@ -11,9 +11,9 @@ from songabc.batches.series import Series, keys_of, statistics_series
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import natural_values
 from songabc.inference.weights import systematic_resample
-from songabc.store import generations
+from songabc.store import simulations
 from songabc.store.atomic import is_intact
-from songabc.store.generations import Particles
+from songabc.store.simulations import Particles
 from songabc.store.posterior import read_posterior
 from songabc.study import PAPER_PARTICLES, Study, resolve_priors
 
@@ -48,7 +48,7 @@ def _replays(study: Study) -> Series | None:
     if particles is None:
         if not is_intact(study.layout.generation(generation)):
             return None
-        particles = generations.read_particles(study.layout.generation(generation))
+        particles = simulations.read_particles(study.layout.generation(generation))
     usual = min(-(-len(particles.weights) // PARTICLES_PER_REPLAY), MAX_DEFAULT_REPLAYS)
     draws = particles.records[_draws(study, particles)]
     chosen = draws[: study.config.analyses.get("replays", usual)]

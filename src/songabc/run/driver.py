@@ -22,7 +22,7 @@ from songabc.run.progress import watch
 from songabc.run.series import series_batches, unfinished_series_batches
 from songabc.run.start import start
 from songabc.run.status import describe, describe_generation, status
-from songabc.store import generations
+from songabc.store import simulations
 from songabc.store.atomic import is_intact
 from songabc.study import open_study
 
@@ -74,7 +74,7 @@ class Driver:
         if isinstance(self._due, Order) and due != self._due:
             path = self.study.layout.generation(self._due.generation)
             if is_intact(path):
-                self._say(describe_generation(generations.read_summary(path)))
+                self._say(describe_generation(simulations.read_summary(path)))
         if due is None:
             self._due = self._series = None
             return None, {}

@@ -15,7 +15,7 @@ from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
 from songabc.inference.scouting import MANY_ENDINGS
 from songabc.run.planning import observed_statistics
-from songabc.store.plans import Round
+from songabc.store.requests import Request
 
 TIMING_SECONDS = 15
 MAX_TIMED = 200
@@ -31,7 +31,7 @@ def time_simulations(isolation: Isolation, previews: bool, seconds: float) -> fl
     study = isolation.study
     order = Order(PILOT, np.inf, MAX_TIMED, attempt_limit=1, scouting=True, previews=previews)
     from_prior = Plan(PriorProposal(len(study.free_parameters)), None)
-    work = isolation.worker(partial(Attempts, due=Round(study.header_for(order), order, from_prior, 0)))
+    work = isolation.worker(partial(Attempts, due=Request(study.header_for(order), order, from_prior, 0)))
     times: list[float] = []
     finite, deadline = False, time.monotonic() + seconds
     while len(times) < MAX_TIMED and (len(times) < 3 or time.monotonic() < deadline):

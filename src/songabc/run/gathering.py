@@ -19,9 +19,10 @@ from songabc.inference.rounds import Finish, threshold_keeping
 from songabc.inference.weights import effective_sample_size, ending_weights, log_weights, normalise, systematic_resample
 from songabc.run.simulator_checks import check_replays
 from songabc.run.state import due_next, empty_slots, is_gathered
-from songabc.store import generations, plans
+from songabc.store import simulations
+from songabc.store import requests
 from songabc.store.atomic import is_intact
-from songabc.store.generations import Particles, Summary
+from songabc.store.simulations import Particles, Summary
 from songabc.store.hdf5 import read_header
 from songabc.store.journal import Journals, remove_work
 from songabc.store.layout import Layout
@@ -32,17 +33,17 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
     """Turn a round's journals into the generation's file, adding to what earlier rounds found."""
     if is_gathered(layout, generation, round_number):
         return
-    due, path = plans.read_round(layout.plan(generation)), layout.generation(generation)
+    due, path = requests.read_request(layout.plan(generation)), layout.generation(generation)
     order, journals = due.order, Journals(layout, due)
     found = standing(journals.scan(), empty_slots(layout, order), order)
     if len(found.unsettled):
         return  # a batch ran out of time, or a journal was damaged; the round stays due
     before = Summary(generation, order.epsilon, 0, 0, 0, 0, 0.0, 0.0, order.scouting, 0, 0)
     if order.round > 0:
-        before = generations.read_summary(path)
+        before = simulations.read_summary(path)
 
     def earlier(*columns: str) -> Iterable[Records]:
-        return generations.read_attempts(path, columns) if order.round > 0 else ()
+        return simulations.read_attempts(path, columns) if order.round > 0 else ()
 
     if order.nearest:
         distances = np.concatenate([chunk["distance"] for chunk in (*earlier("distance"), found.counted)])
@@ -69,7 +70,7 @@ def gather(layout: Layout, generation: int, round_number: int) -> None:
         ess=effective_sample_size(particles.weights),
         cpu_seconds=before.cpu_seconds + due.cpu_seconds + journals.cpu_seconds + cpu.unbilled_seconds(),
     )
-    generations.write_generation(path, replace(due, order=order), summary, attempts, particles)
+    simulations.write_generation(path, replace(due, order=order), summary, attempts, particles)
     remove_work(layout.work(generation))
 
 
@@ -87,10 +88,10 @@ def conclude(isolation: Isolation) -> None:
         raise SongabcError("A file went missing during the run. Run the same command again to restore it.")
     if finish.generation is None:
         raise SongabcError(f"{finish.message} Start from a larger threshold, or allow more simulations.")
-    summaries = [generations.read_summary(path) for path in layout.generations() if is_intact(path)]
+    summaries = [simulations.read_summary(path) for path in layout.generations() if is_intact(path)]
     summaries.sort(key=lambda summary: summary.generation)
-    particles = accepted = generations.read_particles(layout.generation(finish.generation))
-    target, projection_seconds = plans.read_projection(layout.projection)
+    particles = accepted = simulations.read_particles(layout.generation(finish.generation))
+    target, projection_seconds = requests.read_projection(layout.projection)
     if study.config.adjustment == "local_linear":
         particles = replace(accepted, records=accepted.records.copy())
         records = particles.records

@@ -35,7 +35,7 @@ def run_step(job: argparse.Namespace, world: Any) -> None:
     if job.step == "gather":
         return gather(layout, job.generation, job.round)
     if job.step in TYPING_STEPS:
-        from songabc.run.syllable_types import run_job
+        from songabc.syllables.steps import run_job
 
         return run_job(layout, job.step, job.batch, job.batches, job.threads)
     study = open_study(replace(read_config(layout.config), output=str(layout.root)))

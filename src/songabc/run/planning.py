@@ -20,7 +20,8 @@ from songabc.inference.screening import Hints
 from songabc.inference.steps import Steps, step_edges
 from songabc.models.outputs import shaped_statistics
 from songabc.run.state import due_next
-from songabc.store import generations, plans
+from songabc.store import simulations
+from songabc.store import requests
 from songabc.store.atomic import is_intact
 from songabc.study import Study
 
@@ -32,9 +33,9 @@ ROWS_WITH_ENDINGS = 4000  # which are larger, and each teach more
 def project(study: Study) -> None:
     """Write the projection. Once a generation has used one, that one stands."""
     layout = study.layout
-    used = (plans.read_round(path).plan.target for path in layout.generations() if is_intact(path))
+    used = (requests.read_request(path).plan.target for path in layout.generations() if is_intact(path))
     target = next(filter(None, used), None) or Target(observed_statistics(study), _projection(study))
-    plans.write_projection(layout.projection, study.header, target, cpu.unbilled_seconds())
+    requests.write_projection(layout.projection, study.header, target, cpu.unbilled_seconds())
 
 
 def observed_statistics(study: Study) -> Floats:
@@ -49,7 +50,7 @@ def _projection(study: Study) -> Projection:
         return identity_projection(len(study.model.statistics))
     if not study.learns_projection:
         return study.model.projections()[study.projection]
-    pilot = np.concatenate(list(generations.read_attempts(study.layout.generation(PILOT))))
+    pilot = np.concatenate(list(simulations.read_attempts(study.layout.generation(PILOT))))
     pilot = pilot[np.isfinite(pilot["statistics"]).all(axis=(1, 2))]
     if len(pilot) < MIN_PILOT_ROWS:
         raise SongabcError(f"Only {len(pilot)} pilot simulations had finite statistics. Raise `pilot`.")
@@ -83,15 +84,15 @@ def plan(study: Study) -> None:
     if not isinstance(order, Order):
         return
     path = layout.plan(order.generation)
-    stored = plans.read_round(path) if is_intact(path) else None
+    stored = requests.read_request(path) if is_intact(path) else None
     if stored and stored.order == order:
         return
     if order.round:
-        earlier = plans.read_round(layout.generation(order.generation))
+        earlier = requests.read_request(layout.generation(order.generation))
         header, chosen = earlier.header, earlier.plan
     else:
         header, chosen = study.header_for(order), _new_plan(study, order)
-    plans.write_round(path, plans.Round(header, order, chosen, cpu.unbilled_seconds()))
+    requests.write_request(path, requests.Request(header, order, chosen, cpu.unbilled_seconds()))
 
 
 def _new_plan(study: Study, order: Order) -> Plan:
@@ -100,16 +101,16 @@ def _new_plan(study: Study, order: Order) -> Plan:
     if order.generation == PILOT:
         observed_statistics(study)  # a fault in the data should not wait for the pilot to end
         return Plan(prior, None)
-    target, _ = plans.read_projection(layout.projection)
+    target, _ = requests.read_projection(layout.projection)
     earlier = [layout.generation(number) for number in reversed(range(order.generation))]
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
     if study.is_guided:
         rows = ROWS_WITH_ENDINGS if study.simulator.endings > 1 else ROWS_PER_GENERATION
-        if history := [generations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
+        if history := [simulations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
             with _one_thread():
                 return guided_plan(history, target, order, _hints(study), rng)
-    elif parents := next((path for path in earlier[:-1] if generations.read_tally(path).empty_slots == 0), None):
-        particles = generations.read_particles(parents)
+    elif parents := next((path for path in earlier[:-1] if simulations.read_tally(path).empty_slots == 0), None):
+        particles = simulations.read_particles(parents)
         with threadpool_limits(1):
             return Plan(fit_kernel(particles.records["quantiles"], particles.weights, rng), target)
     return Plan(prior, target)

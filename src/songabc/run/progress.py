@@ -14,14 +14,14 @@ from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
 from songabc.run.series import missing_slots, series_journals
 from songabc.run.state import empty_slots, is_gathered
-from songabc.store import plans
+from songabc.store import requests
 from songabc.store.atomic import is_intact
 from songabc.store.journal import Journals
 from songabc.store.layout import Layout
 
 
 class RoundProgress:
-    def __init__(self, layout: Layout, due: plans.Round) -> None:
+    def __init__(self, layout: Layout, due: requests.Request) -> None:
         self.order = due.order
         self.journals = Journals(layout, due)
         self.simulations = 0
@@ -76,9 +76,9 @@ class SeriesProgress:
         return f"{self._name}: {done}"
 
 
-def round_in_progress(layout: Layout) -> plans.Round | None:
+def round_in_progress(layout: Layout) -> requests.Request | None:
     for path in sorted(filter(is_intact, layout.plans()), key=lambda path: path.stat().st_mtime, reverse=True):
-        due = plans.read_round(path)
+        due = requests.read_request(path)
         if not is_gathered(layout, due.order.generation, due.order.round):
             return due
     return None

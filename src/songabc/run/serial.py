@@ -43,7 +43,7 @@ def _run(config: Written, page: str) -> Layout:
     cpu.unbilled_seconds()  # what the caller did before is not this fit's
     parsed = parse_config(config) if isinstance(config, Mapping) else read_config(Path(config))
     if parsed.contours:
-        from songabc.run.syllable_types import make_types
+        from songabc.syllables.steps import make_types
 
         make_types(parsed)
     study = open_study(parsed)

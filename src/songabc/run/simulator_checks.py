@@ -17,7 +17,7 @@ from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import natural_values
-from songabc.store import generations
+from songabc.store import simulations
 from songabc.store.atomic import is_intact
 from songabc.store.hdf5 import read_header
 from songabc.store.posterior import read_posterior
@@ -88,10 +88,10 @@ def _stored_simulations(study: Study) -> Iterator[tuple[Series, Floats]]:
     """From the first and the last generation of full simulations, or else from the posterior."""
     layout, found = study.layout, []
     for path in filter(is_intact, layout.generations()):
-        if (summary := generations.read_summary(path)).finished:
+        if (summary := simulations.read_summary(path)).finished:
             found.append((summary.generation, path))
     sources = [
-        (number, read_header(path), generations.read_first_attempts(path, 20 * REPLAYS))
+        (number, read_header(path), simulations.read_first_attempts(path, 20 * REPLAYS))
         for number, path in sorted({min(found), max(found)} if found else ())
     ]
     if is_intact(layout.posterior) and not sources and (posterior := read_posterior(layout.posterior)).accepted:

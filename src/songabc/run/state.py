@@ -16,7 +16,8 @@ from songabc.batches.slots import standing
 from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT, Finish, Order, Tally
 from songabc.inference.schedule import next_order
-from songabc.store import generations, plans
+from songabc.store import simulations
+from songabc.store import requests
 from songabc.store.atomic import is_intact, until_changed
 from songabc.store.hdf5 import read_header
 from songabc.store.journal import Journals
@@ -43,7 +44,7 @@ def due_next(study: Study) -> Order | ProjectionDue | Finish:
     for generation in count(1):
         if not is_intact(layout.generation(generation)):
             break
-        tallies.append(generations.read_tally(layout.generation(generation)))
+        tallies.append(simulations.read_tally(layout.generation(generation)))
     pilot = layout.generation(PILOT)
     return next_order(study.goal, _pilot_tally(pilot, layout.projection) if is_intact(pilot) else None, tallies)
 
@@ -51,10 +52,10 @@ def due_next(study: Study) -> Order | ProjectionDue | Finish:
 @until_changed
 def _pilot_tally(path: Path, projection: Path) -> Tally:
     """The pilot as a generation that accepted everything finite."""
-    target, _ = plans.read_projection(projection)
-    tally = generations.read_tally(path)
+    target, _ = requests.read_projection(projection)
+    tally = simulations.read_tally(path)
     stage = "preview" if tally.order.previews else "statistics"
-    distances = np.concatenate([target.distances(chunk[stage]) for chunk in generations.read_attempts(path, [stage])])
+    distances = np.concatenate([target.distances(chunk[stage]) for chunk in simulations.read_attempts(path, [stage])])
     distances = distances[np.isfinite(distances)]
     return replace(tally, distances=distances, weights=np.ones(len(distances)))
 
@@ -72,7 +73,7 @@ def is_finished(study: Study) -> bool:
 
 def is_gathered(layout: Layout, generation: int, round_number: int) -> bool:
     path = layout.generation(generation)
-    return is_intact(path) and generations.read_tally(path).order.round >= round_number
+    return is_intact(path) and simulations.read_tally(path).order.round >= round_number
 
 
 def empty_slots(layout: Layout, order: Order) -> Integers:
@@ -80,7 +81,7 @@ def empty_slots(layout: Layout, order: Order) -> Integers:
     slots = np.arange(order.slots)
     if order.round == 0 or order.nearest:
         return slots
-    return np.setdiff1d(slots, generations.read_filled_slots(layout.generation(order.generation)))
+    return np.setdiff1d(slots, simulations.read_filled_slots(layout.generation(order.generation)))
 
 
 def batch_slots(layout: Layout, order: Order, batches: int) -> list[Integers]:
@@ -92,7 +93,7 @@ def unfinished_batches(study: Study, order: Order) -> tuple[list[int], int]:
     layout = study.layout
     unsettled, simulations = empty_slots(layout, order), 0
     if is_intact(layout.plan(order.generation)):
-        stored = plans.read_round(layout.plan(order.generation))
+        stored = requests.read_request(layout.plan(order.generation))
         if stored.order == order:
             found = standing(Journals(layout, stored).scan(), unsettled, order)
             unsettled, simulations = found.unsettled, found.simulations

@@ -11,9 +11,10 @@ from songabc.results import Results, load, posterior_path
 from songabc.run.logs import unended_jobs
 from songabc.run.progress import RoundProgress, round_in_progress
 from songabc.run.start import is_running
-from songabc.store import generations, plans
+from songabc.store import simulations
+from songabc.store import requests
 from songabc.store.atomic import is_intact
-from songabc.store.generations import Summary
+from songabc.store.simulations import Summary
 from songabc.store.hdf5 import read_header
 from songabc.store.layout import Layout
 from songabc.tables.writing import rounded
@@ -53,7 +54,7 @@ def _unfinished(layout: Layout) -> dict[str, Any]:
     intact = list(filter(is_intact, layout.hdf5_files()))
     if not intact and not layout.config.exists():
         raise SongabcError(f"{layout.root} holds no songabc run.")
-    summaries = [generations.read_summary(path) for path in layout.generations() if path in intact]
+    summaries = [simulations.read_summary(path) for path in layout.generations() if path in intact]
     running = is_running(layout)
     advice = "Put right any cause shown above, then run the same command again; finished work is kept."
     state = {
@@ -66,7 +67,7 @@ def _unfinished(layout: Layout) -> dict[str, Any]:
         "priors": read_header(intact[0]).priors_used if intact else [],
     }
     if layout.projection in intact:
-        state["cpu_seconds"] += plans.read_projection(layout.projection)[1]
+        state["cpu_seconds"] += requests.read_projection(layout.projection)[1]
     if due := round_in_progress(layout):
         progress = RoundProgress(layout, due)
         state["in_progress"] = str(progress)

@@ -10,7 +10,7 @@ from songabc.config import parse_config
 from songabc.errors import SongabcError
 from songabc.run.driver import Driver, start_name
 from songabc.run.logs import describe_failures
-from songabc.run.syllable_types import Typing
+from songabc.syllables.steps import Typing
 
 
 class ContourDriver:

@@ -17,7 +17,7 @@ import numpy as np
 from songabc.arrays import Integers, Records
 from songabc.store.atomic import is_intact
 from songabc.store.layout import Layout
-from songabc.store.plans import Round, plan_digest
+from songabc.store.requests import Request, plan_digest
 from songabc.store.records import chunk_slices, record_type
 
 SYNC_SECONDS = 5.0
@@ -68,7 +68,7 @@ class JournalFolder:
 class Journals(JournalFolder):
     """All journals of one round."""
 
-    def __init__(self, layout: Layout, due: Round) -> None:
+    def __init__(self, layout: Layout, due: Request) -> None:
         super().__init__(layout.work(due.order.generation) / plan_digest(due), record_type(due.header))
 
 

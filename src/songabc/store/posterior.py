@@ -10,7 +10,7 @@ from songabc.arrays import Floats
 from songabc.inference.projection import Projection
 from songabc.inference.rounds import Finish
 from songabc.store import hdf5
-from songabc.store.generations import Particles, Summary, read_particles, write_particles
+from songabc.store.simulations import Particles, Summary, read_particles, write_particles
 from songabc.store.hdf5 import Header
 
 

@@ -17,7 +17,7 @@ from songabc.models.culture import defaults
 from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
 from songabc.models.culture.names import STATISTICS, STREAM_VERSION
 from songabc.models.protocol import Inputs, Model, Parameter, Probe, Signatures
-from songabc.tables.repertoires import Sample, read_repertoires
+from songabc.models.culture.tables.repertoires import Sample, read_repertoires
 
 if TYPE_CHECKING:
     from songabc.models.culture.population import Population, Traditions
@@ -120,7 +120,7 @@ class SongModel(Model):
         return Probe((2, *self._types_shape), singers_and_ages)
 
     def report_sections(self, results: "Results", replays: Floats | None) -> Iterator["Section"]:
-        from songabc.report.songs import song_sections
+        from songabc.models.culture.report.songs import song_sections
 
         return song_sections(self.samples, self._inputs, self._years, results, replays)
 
@@ -132,7 +132,7 @@ class SongModel(Model):
             return self._by_type(np.unique(songs[songs >= 0], return_counts=True)[1] for songs in samples)
 
         def section(simulated: Floats) -> "Section":
-            from songabc.report.songs import signatures_section
+            from songabc.models.culture.report.songs import signatures_section
 
             return signatures_section(self.samples, list(conditions), simulated)
 

@@ -9,8 +9,8 @@ import numpy as np
 from songabc.arrays import Flags, Floats, Integers
 from songabc.errors import SongabcError
 from songabc.models.development.learner import Learner, Tutoring, develop
-from songabc.tables.pitches import Track
-from songabc.tables.tutoring import Design
+from songabc.models.development.pitches import Track
+from songabc.models.development.tutoring import Design
 
 BASELINE = 250  # recordings before the switch that make a mean
 LATE_BASELINE = 10  # the first recordings stand in for those, where there are none

@@ -15,8 +15,8 @@ from songabc.models.development.learner import LIMITS, STREAM_VERSION, Learner
 from songabc.models.development.statistics import STATISTICS, Summariser
 from songabc.models.development.tasks import task_named
 from songabc.models.protocol import Inputs, Model, Parameter, Probe
-from songabc.tables.pitches import read_pitches
-from songabc.tables.tutoring import Songs, read_designs
+from songabc.models.development.pitches import read_pitches
+from songabc.models.development.tutoring import Songs, read_designs
 
 if TYPE_CHECKING:
     from songabc.report.page import Section
@@ -90,7 +90,7 @@ class SongDevelopment(Model):
         return Probe(self.summariser.counts.shape, trajectories)
 
     def report_sections(self, results: "Results", replays: Floats | None) -> list["Section"]:
-        from songabc.report.development import development_sections
+        from songabc.models.development.report import development_sections
 
         return development_sections(self.birds, self.summariser, replays)
 

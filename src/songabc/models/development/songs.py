@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from songabc import checks
 from songabc.errors import SongabcError
-from songabc.tables.pitches import PITCH_LIMITS
+from songabc.models.development.pitches import PITCH_LIMITS
 
 MAX_SYLLABLES = 1000
 _WORD = re.compile(r"(?P<name>[^\W\d]\w*)(?:=(?P<pitch>.*)|(?P<shift>[+-]\d{1,2}(?:\.\d+)?))?")

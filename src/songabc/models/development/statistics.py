@@ -6,7 +6,7 @@ import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers
 from songabc.models.development.birds import BASELINE, LATE_BASELINE, Bird
-from songabc.tables.pitches import Track
+from songabc.models.development.pitches import Track
 
 STATISTICS = (
     "log_spread",

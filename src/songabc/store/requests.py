@@ -29,7 +29,7 @@ TYPES = {cls.__name__: cls for cls in (Order, Plan, Target, Projection, *PROPOSA
 
 
 @dataclass(frozen=True)
-class Round:
+class Request:
     """A plan file: the round that is due, and how its attempts are made."""
 
     header: Header
@@ -66,7 +66,7 @@ def read_object(parent: h5py.Group, name: str) -> Any:
     return item[()] if item.shape else item[()].item()
 
 
-def plan_digest(due: Round) -> str:
+def plan_digest(due: Request) -> str:
     """Equal for plans that make the same attempts. Journals are filed under it, so two plans never mix."""
     return hashlib.sha256(b"".join(_contents((due.plan, due.order.previews, due.header.identity["seed"])))).hexdigest()[
         :16
@@ -81,18 +81,18 @@ def _contents(value: Any) -> Iterator[bytes]:
         yield np.asarray(value).tobytes()
 
 
-def write_round(path: Path, due: Round) -> None:
+def write_request(path: Path, due: Request) -> None:
     with hdf5.create(path, "plan", due.header) as file:
         write_object(file, "order", due.order)
         write_object(file, "plan", due.plan)
         file.attrs["cpu_seconds"] = due.cpu_seconds
 
 
-def read_round(path: Path) -> Round:
+def read_request(path: Path) -> Request:
     """From a plan file, or from a generation file, which keeps the plan and the order of its latest round."""
     with hdf5.read(path) as file:
         order, plan = read_object(file, "order"), read_object(file, "plan")
-        return Round(hdf5.header_of(file), order, plan, float(file.attrs["cpu_seconds"]))
+        return Request(hdf5.header_of(file), order, plan, float(file.attrs["cpu_seconds"]))
 
 
 def write_projection(path: Path, header: Header, target: Target, cpu_seconds: float) -> None:

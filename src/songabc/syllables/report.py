@@ -15,7 +15,7 @@ from songabc.report.page import Plot, Section, Table
 from songabc.syllables.clustering import Clustering
 from songabc.syllables.points import Contours, bounds
 from songabc.syllables.settings import Settings
-from songabc.tables.measurements import Agreement, Measurements
+from songabc.syllables.tables.measurements import Agreement, Measurements
 
 NAMED_LEAVES, NAME_WIDTH = 60, 36
 TYPES_PER_FIGURE, COLUMNS = 48, 6

@@ -14,17 +14,17 @@ from songabc.config import Config, read_config
 from songabc.errors import SongabcError
 from songabc.run.designs import digest
 from songabc.run.start import leave_config, locking
-from songabc.store import syllables as store
+from songabc.syllables import files as store
 from songabc.store.atomic import is_intact, replacing, sha256
 from songabc.store.layout import Layout
 from songabc.store.pages import Page
-from songabc.store.syllables import Source, TypingFiles
+from songabc.syllables.files import Source, TypingFiles
 from songabc.syllables.clustering import Clustering, cluster
 from songabc.syllables.pairs import Pairs
 from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings, parse_settings
-from songabc.tables.exemplars import write_repertoires
-from songabc.tables.measurements import Measurements, read_measurements
+from songabc.syllables.tables.exemplars import write_repertoires
+from songabc.syllables.tables.measurements import Measurements, read_measurements
 
 # Raise it if the same input would give other dissimilarities, or other parts. Method 2 differs from 1 only in how it
 # reads some contours, so what method 1 stored of any other file stays current.
@@ -175,7 +175,7 @@ class Typing:
 def write_types_page(page: Page, path: Path, found: Measurements, settings: Settings, clustering: Clustering) -> None:
     from songabc.report.drawing import house_style  # matplotlib is slow to import
     from songabc.report.page import write_page
-    from songabc.report.syllables import types_section
+    from songabc.syllables.report import types_section
 
     with house_style():
         write_page(page, f"Types in {path.name}", [types_section(found, settings, clustering)])

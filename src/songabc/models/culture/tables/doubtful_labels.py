@@ -6,7 +6,7 @@ from itertools import chain
 
 from songabc.errors import SongabcError
 from songabc.tables.labels import folded, look_alikes, name_key, name_pattern
-from songabc.tables.layout import Layout, Reading
+from songabc.models.culture.tables.layout import Layout, Reading
 
 Birds = dict[str, dict[str, None]]  # each bird's types, as an ordered set
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from songabc import checks
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
-from songabc.tables.pitches import BIRD, MAX_RENDITION, MAX_VOCALISATIONS, hertz, rows_by, whole_numbers
+from songabc.models.development.pitches import BIRD, MAX_RENDITION, MAX_VOCALISATIONS, hertz, rows_by, whole_numbers
 from songabc.tables.table import Column, Table, read_table
 
 PHASES = ("source", "target")

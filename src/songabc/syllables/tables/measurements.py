@@ -10,11 +10,11 @@ from songabc.errors import SongabcError
 from songabc.syllables.clustering import Clustering, agreement, check_type_count
 from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings
-from songabc.tables.contours import FREQUENCIES, SYLLABLE, TIME, read_contours
-from songabc.tables.dissimilarities import SCORE, SIDES, read_embedding, read_matrix, read_pairs
-from songabc.tables.exemplars import SONG, Exemplars, check_spellings, with_birds
+from songabc.syllables.tables.contours import FREQUENCIES, SYLLABLE, TIME, read_contours
+from songabc.syllables.tables.dissimilarities import SCORE, SIDES, read_embedding, read_matrix, read_pairs
+from songabc.syllables.tables.exemplars import SONG, Exemplars, check_spellings, with_birds
 from songabc.tables.grids import read_grids
-from songabc.tables.layout import INDIVIDUAL
+from songabc.models.culture.tables.layout import INDIVIDUAL
 from songabc.tables.table import Column, read_table
 
 PAIR_COLUMNS = (SCORE, *SIDES["individual"])

@@ -7,10 +7,10 @@ from textwrap import shorten
 
 import numpy as np
 
-from songabc.tables.coordinates import AXES
+from songabc.models.culture.tables.coordinates import AXES
 from songabc.tables.labels import name_key, name_pattern
-from songabc.tables.layout import INDIVIDUAL, TYPE, Layout
-from songabc.tables.marks import MARKS, holds_counts, times_sung
+from songabc.models.culture.tables.layout import INDIVIDUAL, TYPE, Layout
+from songabc.models.culture.tables.marks import MARKS, holds_counts, times_sung
 from songabc.tables.numbers import MISSING
 from songabc.tables.table import REMARKS, Column
 

@@ -12,7 +12,7 @@ from songabc.inference.rounds import Tally
 from songabc.store import hdf5
 from songabc.store.atomic import until_changed
 from songabc.store.hdf5 import Header
-from songabc.store.plans import Round, read_object, write_object
+from songabc.store.requests import Request, read_object, write_object
 from songabc.store.records import chunk_slices, read_records, record_type, write_records
 
 
@@ -40,7 +40,7 @@ class Particles:
 
 
 def write_generation(
-    path: Path, due: Round, summary: Summary, attempts: Iterable[Records], particles: Particles
+    path: Path, due: Request, summary: Summary, attempts: Iterable[Records], particles: Particles
 ) -> None:
     with hdf5.create(path, "generation", due.header) as file:
         file.attrs.update(asdict(summary))

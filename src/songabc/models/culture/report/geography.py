@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from songabc.analysis.geography import Geography, MantelRow, SharingRow
+from songabc.models.culture.geography import Geography, MantelRow, SharingRow
 from songabc.report.drawing import BLUE, ORANGE, legend_above, log_scale, panels
 from songabc.report.page import Plot, Section, Table
 

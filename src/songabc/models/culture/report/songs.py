@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from songabc.analysis import traditions
-from songabc.analysis.checks import INTERVAL
+from songabc.models.culture import traditions
+from songabc.inference.diagnostics import INTERVAL
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
 from songabc.models.culture.defaults import SETTINGS
@@ -26,7 +26,7 @@ from songabc.report.drawing import (
 )
 from songabc.report.page import Plot, Section, Table
 from songabc.results import Results
-from songabc.tables.repertoires import Sample, read_repertoires
+from songabc.models.culture.tables.repertoires import Sample, read_repertoires
 
 CONDITION_LOOKS = (("black", "-"), (ORANGE, "--"), (GREEN, "-."), (BLUE, ":"), (RED, (0, (6, 1, 1, 1, 1, 1))))
 
@@ -182,8 +182,8 @@ def _geography(samples: Sequence[Sample], inputs: Inputs, seed: int) -> Iterator
         located = read_repertoires(inputs.data, coordinates=True, columns=inputs.columns)
         chosen = [located[sample.population] for sample in samples]
         if chosen[0].coordinates:
-            from songabc.analysis.geography import locate  # these load the compiler
-            from songabc.report.geography import geography_section
+            from songabc.models.culture.geography import locate  # these load the compiler
+            from songabc.models.culture.report.geography import geography_section
 
             yield geography_section(locate(chosen), seed)
     except SongabcError as error:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from songabc.analysis.checks import INTERVAL
+from songabc.inference.diagnostics import INTERVAL
 from songabc.arrays import Floats
 from songabc.models.development.birds import LATE_BASELINE, Bird
 from songabc.models.development.corrections import correction

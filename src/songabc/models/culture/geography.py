@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from songabc.analysis.mantel import mantel
+from songabc.models.culture.mantel import mantel
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
-from songabc.tables.repertoires import Sample
+from songabc.models.culture.tables.repertoires import Sample
 
 EARTH_RADIUS = 6_371_000
 MAX_BIRDS = 6000  # the matrices of all pairs then take about 1.5 GB

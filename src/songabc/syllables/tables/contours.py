@@ -11,7 +11,7 @@ from songabc.errors import SongabcError
 from songabc.syllables.numbering import UNASSIGNED, ZERO, Element, check_first_syllables, settle_zeros
 from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings
-from songabc.tables.exemplars import Exemplars, check_count, exemplars_of, numbered, owners
+from songabc.syllables.tables.exemplars import Exemplars, check_count, exemplars_of, numbered, owners
 from songabc.tables.grids import Row, note
 from songabc.tables.labels import name_key
 from songabc.tables.numbers import MISSING

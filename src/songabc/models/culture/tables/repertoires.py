@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songabc.errors import SongabcError
-from songabc.tables import doubtful_columns, doubtful_labels
-from songabc.tables.coordinates import Coordinates, read_coordinates
-from songabc.tables.doubtful_labels import Birds
-from songabc.tables.layout import INDIVIDUAL, TYPE, Layout
-from songabc.tables.marks import read_marks, read_wide
+from songabc.models.culture.tables import doubtful_columns
+from songabc.models.culture.tables import doubtful_labels
+from songabc.models.culture.tables.coordinates import Coordinates, read_coordinates
+from songabc.models.culture.tables.doubtful_labels import Birds
+from songabc.models.culture.tables.layout import INDIVIDUAL, TYPE, Layout
+from songabc.models.culture.tables.marks import read_marks, read_wide
 
 MAX_POPULATIONS = 10_000
 MAX_PADDED_CELLS = 100_000_000

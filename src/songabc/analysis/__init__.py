@@ -1,1 +1,0 @@
-"""Numbers from a finished fit, or from a table: arrays in and out."""

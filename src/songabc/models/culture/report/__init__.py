@@ -1,0 +1,1 @@
+"""The song models' sections of the pages."""

@@ -1,0 +1,1 @@
+"""Reading contours and dissimilarities, and writing types."""
