@@ -12,9 +12,9 @@ import numpy as np
 from skbio.stats.distance import DistanceMatrix
 from skbio.stats.distance import mantel as peer_mantel
 
+from songabc.inference.validation import leave_one_out
 from songabc.models.culture.geography import locate
 from songabc.models.culture.mantel import mantel
-from songabc.inference.validation import leave_one_out
 from songabc.models.culture.tables.repertoires import read_repertoires
 
 PERMUTATIONS = 9999

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import sbibm_tasks
+from songabc.run.gathering import gather
+from songabc.run.state import due_next
 
 import songabc
 from songabc.batches.attempts import Attempts
 from songabc.batches.isolation import Isolation
 from songabc.config import parse_config
-from songabc.run.gathering import gather
 from songabc.run.planning import plan, project
 from songabc.run.start import start
-from songabc.run.state import due_next
 from songabc.store.journal import Journals, JournalWriter
 from songabc.store.requests import read_request, write_request
 from songabc.study import open_study

@@ -20,8 +20,7 @@ from songabc.inference.kernel import fit_kernel
 from songabc.inference.plan import Plan
 from songabc.inference.priors import natural_values
 from songabc.inference.proposals import PriorProposal, inside_prior
-from songabc.store import simulations
-from songabc.store import requests
+from songabc.store import requests, simulations
 from songabc.store.layout import Layout
 
 PAPER_THRESHOLDS = (20, 16, 13, 11, 9, 8, 7, 6, 5, 4, 3, 2)

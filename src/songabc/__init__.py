@@ -9,6 +9,7 @@ _HOMES = {
     "validate": "run.serial",
     "signatures": "run.serial",
     "load": "results",
+    "read_config_file": "config_file",
     "Results": "results",
     "Model": "models.protocol",
     "Inputs": "models.protocol",

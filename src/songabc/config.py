@@ -11,7 +11,6 @@ from songabc import checks
 from songabc.config_file import read_config_file
 from songabc.errors import SongabcError
 from songabc.inference.priors import parse_prior
-from songabc.store.layout import Layout
 
 SAMPLERS = ("guided", "paper")
 ADJUSTMENTS = ("none", "local_linear")
@@ -84,7 +83,7 @@ def parse_config(written: Mapping[str, Any]) -> Config:
     output = absolute_path(given.get("output", f"results/{Path(data).stem}"), "output")
     contours, syllables = None, pairs("syllables")
     if source == "contours":
-        contours, data = data, str(Layout(Path(output)).repertoires)
+        contours, data = data, str(Path(output, "syllables", "repertoires.csv"))
         if given.get("data", data) != data:
             raise SongabcError("Give either `data` or `contours`, not both.")
         if syllables.get("birds") is not None:

@@ -17,9 +17,9 @@ AMBIGUOUS = {
 }
 
 
-def read_config_file(path: Path) -> dict[str, Any]:
+def read_config_file(path: str | Path) -> dict[str, Any]:
     try:
-        contents = path.read_bytes()
+        contents = (path := Path(path)).read_bytes()
         _check(yaml.compose(contents, yaml.SafeLoader), path)
         return checks.mapping(yaml.safe_load(contents), f"The config {path}")
     except (OSError, yaml.YAMLError, RecursionError) as error:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from songabc.inference.diagnostics import INTERVAL
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
+from songabc.inference.diagnostics import INTERVAL
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import Prior, discrete_columns, natural_values
 from songabc.inference.smoothing import smoothed_draws

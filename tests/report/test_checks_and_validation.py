@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from songabc.models.culture import traditions
 from songabc.inference.diagnostics import correlations, narrowing, predictive_check
 from songabc.inference.validation import Validation, leave_one_out
+from songabc.models.culture import traditions
 
 
 @pytest.mark.parametrize("distribution", ["normal", "exponential", "poisson"])

@@ -8,9 +8,9 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from support import EXAMPLE_TABLE, ROOT
 
+from songabc.cli import main
 from songabc.models.culture.geography import locate
 from songabc.models.culture.mantel import mantel
-from songabc.cli import main
 from songabc.models.culture.tables.repertoires import read_repertoires
 
 GREAT_TITS = ROOT.parent / "shared/data/great_tit_wytham/repertoires.csv"

@@ -12,13 +12,13 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from songabc.run.series import gather_series, run_series_batch
 from support import EXAMPLE_TABLE, song_config
 
 import songabc
 from songabc.batches.isolation import Isolation
 from songabc.config import parse_config
 from songabc.run.designs import design
-from songabc.run.series import gather_series, run_series_batch
 from songabc.run.start import is_running, start
 from songabc.store.journal import JournalWriter
 from songabc.study import open_study

@@ -10,9 +10,9 @@ from scipy.spatial.distance import squareform
 from syllable_checks import CONTOURS, REFERENCE, classify, reference, syllable_matrix
 
 from songabc.errors import SongabcError
+from songabc.models.culture.tables.repertoires import read_repertoires
 from songabc.syllables.settings import Comparison, parse_settings
 from songabc.syllables.tables.measurements import read_measurements
-from songabc.models.culture.tables.repertoires import read_repertoires
 
 PLAIN = "individual,song,time,frequency\na,1,0,100\na,1,1,200\nb,1,0,300\nb,1,1,200\nc,1,0,100\nc,1,2,250\n"
 NUMBERED = "individual,syllable,element,time,frequency\na,1,1,0,1\nb,1,1,0,2\nc,1,1,0,4\n"

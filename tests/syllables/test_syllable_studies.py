@@ -12,9 +12,9 @@ from syllable_checks import CONTOURS, FROM_ZERO, classify
 import songabc
 from songabc.config import parse_config
 from songabc.errors import SongabcError
+from songabc.syllables import pairs
 from songabc.syllables import steps as syllable_types
 from songabc.syllables.steps import Typing, make_types
-from songabc.syllables import pairs
 from songabc.syllables.tables import contours
 
 

@@ -10,8 +10,8 @@ from table_files import HEADER, ROWS, as_text, saved, sharing, sharing_in
 from songabc.cli import main
 from songabc.cli.columns import parse_columns
 from songabc.errors import SongabcError
-from songabc.models.development.pitches import read_pitches
 from songabc.models.culture.tables.repertoires import read_repertoires
+from songabc.models.development.pitches import read_pitches
 
 NORTH = [row for row in ROWS if row[0] == "North" and row[1] <= "N030"]
 SUNG = {bird: [t for _, other, t in NORTH if other == bird] for _, bird, _ in NORTH}

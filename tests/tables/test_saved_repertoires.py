@@ -9,10 +9,9 @@ import pytest
 from table_files import HEADER, ROWS, as_text, as_workbook, saved, sharing, sharing_in
 
 from songabc.errors import SongabcError
-from songabc.tables import grids
 from songabc.models.culture.tables import repertoires
-from songabc.tables import table
 from songabc.models.culture.tables.repertoires import read_repertoires
+from songabc.tables import grids, table
 from songabc.tables.writing import write_csv
 
 TABLE = [HEADER, *ROWS]

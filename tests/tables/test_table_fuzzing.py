@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from table_files import HEADER, as_text, as_workbook, saved, sharing, sharing_in
 
 from songabc.errors import SongabcError
+from songabc.models.culture.tables.repertoires import read_repertoires
 from songabc.tables.labels import SPREADSHEET_ERRORS, folded, label
 from songabc.tables.observed import read_observed
-from songabc.models.culture.tables.repertoires import read_repertoires
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 80)), derandomize=True, deadline=None, database=None)
 

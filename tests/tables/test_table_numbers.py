@@ -6,8 +6,8 @@ from support import ROOT
 from table_files import as_workbook, saved
 
 from songabc.errors import SongabcError
-from songabc.tables.observed import read_observed
 from songabc.models.culture.tables.repertoires import read_repertoires
+from songabc.tables.observed import read_observed
 from songabc.tables.table import Column, read_table
 
 TIME, PITCH = Column("time"), Column("pitch_hz", ("frequency",))

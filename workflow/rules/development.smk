@@ -8,5 +8,10 @@ rule development:
         "results/imitation_tasks.html",
     log:
         "results/logs/imitation_tasks.log",
+    conda:
+        ENVIRONMENT
+    params:
+        python=sys.executable,
     shell:
-        "{PYTHON:q} -m songabc.models.development.imitation {output} > {log} 2>&1 && echo 'Song development: {output}'"
+        "{params.python:q} -m songabc.models.development.imitation {output} > {log} 2>&1"
+        " && echo 'Song development: {output}'"

@@ -2,8 +2,7 @@
 
 import time
 import traceback
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,10 +15,12 @@ from songabc.arrays import Floats, Records
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
+from songabc.inference.plan import Given, Plan
 from songabc.inference.priors import natural_values
 from songabc.inference.weights import log_weights
-from songabc.store.requests import Request
+from songabc.models.simulator import seed_global_generators
 from songabc.store.records import record_type
+from songabc.store.requests import Request
 from songabc.study import Study
 
 BLOCK = 256
@@ -52,19 +53,16 @@ def place_in_block(slot: int, attempt: int) -> tuple[int, int, int]:
     return slot - slot % slots, attempt - attempt % attempts, slot % slots * attempts + attempt % attempts
 
 
-class Worker(ABC):
-    """What a rank does with a task."""
+class Attempts:
+    """What a rank does with a task. An attempt depends only on the seed, the request, its slot and its number."""
 
-    def __init__(self, study: Study, record_type: np.dtype[np.void], winning_distance: float) -> None:
-        self.study, self.record_type, self.winning_distance = study, record_type, winning_distance
-
-    @abstractmethod
-    def blank(self, slot: int, attempt: int) -> np.void:
-        """The attempt's record, with its parameters."""
-
-    @abstractmethod
-    def simulate(self, record: Any) -> None:
-        """Fill in the rest."""
+    def __init__(self, study: Study, request: Request) -> None:
+        self.study, self.record_type = study, record_type(request.header)
+        self._header, self._order, self._plan = request.header, request.order, request.plan
+        self._has_endings = request.header.endings > 1
+        self._probe = study.simulator.probe(request.name)
+        self._thread_pools = ThreadpoolController().select(user_api="blas")
+        self._block = lru_cache(max(KEPT_BLOCK_BYTES // (BLOCK * self.record_type.itemsize), 4))(self._draw_block)
 
     def work(self, task: Task, attempt_with: Callable[[Any], None] | None = None) -> Report:
         """`attempt_with` stands in for `attempt`."""
@@ -79,7 +77,7 @@ class Worker(ABC):
                     record = self.blank(lease.slot, attempt)
                     (attempt_with or self.attempt)(record)
                     records.append(record.tobytes())
-                    accepted = bool(record["distance"] < self.winning_distance)
+                    accepted = bool(record["distance"] < self._order.winning_distance)
                     outcomes[position] = made, accepted
                     if accepted or time.monotonic() > deadline:
                         break
@@ -95,37 +93,32 @@ class Worker(ABC):
 
     def attempt(self, record: Any) -> None:
         try:
-            self.simulate(record)
+            if isinstance(self._plan, Given):
+                self._simulate_given(self._plan, record)
+            else:
+                self._simulate_proposed(self._plan, record)
         except (Exception, SystemExit) as error:
             cause = str(error) if isinstance(error, SongabcError) else traceback.format_exc()
             raise SongabcError(f"The model failed at {self.parameters_of(record)}:\n{cause[-MAX_CAUSE:]}") from None
 
-
-class Attempts(Worker):
-    """The attempts of one round. Each depends only on the seed, the plan, its slot and its number."""
-
-    def __init__(self, study: Study, due: Request) -> None:
-        super().__init__(study, record_type(due.header), due.order.winning_distance)
-        self._order, self._plan = due.order, due.plan
-        self._staged, self._has_endings = due.header.has_previews, due.header.endings > 1
-        self._seeds_globals = due.header.seeds_globals
-        self._thread_pools = ThreadpoolController().select(user_api="blas")
-        self._block = lru_cache(max(KEPT_BLOCK_BYTES // (BLOCK * self.record_type.itemsize), 4))(self._draw_block)
-
     def _draw_block(self, first_slot: int, first_attempt: int) -> tuple[Records, Floats, Floats]:
         """Records that lack only their simulations; each one's forecast log acceptance; and its coin for the gate."""
+        plan, records = self._plan, np.zeros(BLOCK, self.record_type)
+        for name in self.record_type.names or ():
+            if records[name].dtype.kind == "f":
+                records[name] = 1 if name in ("screen_chance", "gate_chance", "ending_weight") else np.nan
+        if isinstance(plan, Given):
+            rows = np.arange(first_slot, first_slot + BLOCK) % len(plan.keys)
+            records["parameters"] = plan.parameters[rows]
+            if plan.quantiles is not None:
+                records["quantiles"], records["log_proposal"] = plan.quantiles[rows], 0
+            return records, np.zeros(BLOCK), np.zeros(BLOCK)
         rng = generator(self.study.config.seed, Purpose.PROPOSAL, self._order.generation, first_slot, first_attempt)
         with self._thread_pools.limit(limits=1):  # threads would change the rounding
-            proposed = self._plan.propose(BLOCK, rng)
-        records = np.zeros(BLOCK, self.record_type)
+            proposed = plan.propose(BLOCK, rng)
         records["parameters"] = natural_values(self.study.priors, proposed.quantiles)
         for name in ("quantiles", "log_proposal", "screen_chance"):
             records[name] = getattr(proposed, name)
-        records["statistics"], records["distance"], records["gate_chance"] = np.nan, np.nan, 1
-        if self._staged:
-            records["preview"] = np.nan
-        if self._has_endings:
-            records["endings"], records["ending_weight"] = np.nan, 1
         return records, proposed.log_acceptance, rng.random(BLOCK)
 
     def blank(self, slot: int, attempt: int) -> np.void:
@@ -134,37 +127,50 @@ class Attempts(Worker):
         record["slot"], record["attempt"] = slot, attempt
         return record
 
-    def simulate(self, record: Any) -> None:
-        rng = self._generator(Purpose.SIMULATION, record)
-        stages = self.study.simulator.stages(
-            self.parameters_of(record), rng, self._staged, self._has_endings, self._seeds_globals
-        )
-        if self._staged and not self._goes_on(record, next(stages)):
+    def _stages(self, record: Any, rng: np.random.Generator) -> Iterator[Floats]:
+        staged, seeded = self._header.has_previews, self._header.seeds_globals
+        return self.study.simulator.stages(self.parameters_of(record), rng, staged, self._has_endings, seeded)
+
+    def _simulate_given(self, plan: Given, record: Any) -> None:
+        rng = generator(self.study.config.seed, *plan.keys[record["slot"]].tolist())
+        chosen = [] if plan.endings is None else [plan.endings[record["slot"]].tolist()]
+        if self._probe:
+            if self.study.simulator.is_users_code:
+                seed_global_generators(rng)
+            record["values"] = self._probe.simulate(self.parameters_of(record), rng, *chosen)
+        else:
+            *_, endings = self._stages(record, rng)
+            # A model that has lost its endings has changed, and the one that is left will show it.
+            record["statistics"] = endings[np.array(chosen or 0) % len(endings), np.arange(endings.shape[1])]
+        record["finished"] = 1
+
+    def _simulate_proposed(self, plan: Plan, record: Any) -> None:
+        stages = self._stages(record, self._generator(Purpose.SIMULATION, record))
+        if self._header.has_previews and not self._goes_on(plan, record, next(stages)):
             return
         endings = next(stages)
-        statistics = self._chosen(record, endings) if self._has_endings else endings[0]
-        record["statistics"], record["finished"] = statistics, 1
-        record["distance"] = self._plan.distance(statistics)
+        statistics = self._chosen(plan, record, endings) if self._has_endings else endings[0]
+        record["statistics"], record["distance"], record["finished"] = statistics, plan.distance(statistics), 1
 
     def _generator(self, purpose: Purpose, record: Any) -> np.random.Generator:
         return generator(self.study.config.seed, purpose, self._order.generation, record["slot"], record["attempt"])
 
-    def _goes_on(self, record: Any, previews: Floats) -> bool:
+    def _goes_on(self, plan: Plan, record: Any, previews: Floats) -> bool:
         """Note the preview, given as (endings, populations, statistics), and decide whether to finish."""
         record["preview"] = previews.mean(axis=0)
         if self._has_endings:
             record["endings"] = previews
         if self._order.previews:
-            record["distance"] = self._plan.distance(previews[-1])
+            record["distance"] = plan.distance(previews[-1])
             return False
         *block, row = place_in_block(int(record["slot"]), int(record["attempt"]))
         _, log_acceptance, coins = self._block(*block)
-        record["gate_chance"] = self._plan.gate_chance(log_acceptance[row], record["preview"])
+        record["gate_chance"] = plan.gate_chance(log_acceptance[row], record["preview"])
         return bool(coins[row] < record["gate_chance"])
 
-    def _chosen(self, record: Any, endings: Floats) -> Floats:
+    def _chosen(self, plan: Plan, record: Any, endings: Floats) -> Floats:
         record["endings"] = endings
         rng = self._generator(Purpose.ENDING, record)
-        chosen, weight = self._plan.choose_ending(endings, self._order.epsilon, float(log_weights(record)), rng)
+        chosen, weight = plan.choose_ending(endings, self._order.epsilon, float(log_weights(record)), rng)
         record["chosen_ending"], record["ending_weight"] = chosen, weight
         return endings[chosen, np.arange(len(chosen))]

@@ -66,8 +66,6 @@ def dispatch(ledger: Ledger, ranks: Ranks, journal: JournalWriter, header: Heade
         not_finite += len(report.records)
         if expect_finite and not_finite >= HOPELESS_SIMULATIONS:
             raise nothing_finite(header, report.records[-1])
-    for rank in idle:
-        ranks.send(rank, None)
 
 
 def nothing_finite(header: Header, record: np.void) -> SongabcError:

@@ -21,12 +21,12 @@ from typing import Any
 import numpy as np
 
 from songabc import cpu
-from songabc.batches.attempts import Report, Task, Worker
+from songabc.batches.attempts import Attempts, Report, Task
 from songabc.errors import SongabcError
 from songabc.models.command import outside_mpi
+from songabc.store.requests import Request
 from songabc.study import Study, open_study
 
-MakeWorker = Callable[[Study], Worker]  # must be picklable
 Key = tuple[int, int]  # slot and attempt
 
 
@@ -44,13 +44,13 @@ class Isolation:
         self._setup: object = None  # which the child has
         self._billed = 0.0
 
-    def worker(self, make: MakeWorker, timed: bool = True) -> Callable[[Task], Report]:
-        """`timed` says whether the study's time limit applies."""
+    def worker(self, request: Request) -> Callable[[Task], Report]:
         if not self._wanted:
-            return make(self.study).work
-        return partial(self._work, (make, self.study.config.simulation_time_limit if timed else None), set())
+            return Attempts(self.study, request).work
+        time_limit = self.study.config.simulation_time_limit if request.header.probe_shape is None else None
+        return partial(self._work, (request, time_limit), set())
 
-    def _work(self, setup: tuple[MakeWorker, float | None], too_slow: set[Key], task: Task) -> Report:
+    def _work(self, setup: tuple[Request, float | None], too_slow: set[Key], task: Task) -> Report:
         slots = {lease.slot for lease in task.leases}
         while True:
             with suppress(EOFError, ConnectionError):
@@ -135,7 +135,7 @@ def _serve(pipe: Connection, lifeline: int, memory: int) -> None:
     while True:
         setup, task, too_slow = pipe.recv()
         if setup:
-            worker, time_limit = setup[0](study), setup[1]
+            worker, time_limit = Attempts(study, setup[0]), setup[1]
         report = worker.work(task, attempt)
         running[0] = -1
         sys.stdout.flush()

@@ -7,9 +7,9 @@ from typing import Any
 from songabc import checks
 from songabc.errors import SongabcError
 from songabc.models.development import assignment, scenarios
+from songabc.models.development.pitches import MAX_VOCALISATIONS
 from songabc.models.development.songs import Song, checked_pitch, parse_songs
 from songabc.models.development.tasks import Task, task_named
-from songabc.models.development.pitches import MAX_VOCALISATIONS
 
 
 def run(arguments: Namespace) -> None:

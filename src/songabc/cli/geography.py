@@ -2,9 +2,9 @@ import sys
 from argparse import Namespace
 
 from songabc import checks
-from songabc.models.culture.geography import Geography, MantelRow, locate
 from songabc.cli.columns import parse_columns
 from songabc.errors import SongabcError
+from songabc.models.culture.geography import Geography, MantelRow, locate
 from songabc.models.culture.tables.repertoires import read_repertoires
 from songabc.tables.writing import write_csv
 
@@ -23,8 +23,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _save_sharing(geography: Geography, arguments: Namespace) -> None:
-    from songabc.report.drawing import house_style  # matplotlib is slow to import
     from songabc.models.culture.report.geography import sharing_figure, sharing_table
+    from songabc.report.drawing import house_style  # matplotlib is slow to import
     from songabc.report.page import save_pdf, save_table
 
     if any(path and path.exists() and path.samefile(arguments.table) for path in (arguments.sharing, arguments.figure)):

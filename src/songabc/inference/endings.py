@@ -8,7 +8,7 @@ estimates the chance of acceptance without bias, and with far less noise than a 
 import numpy as np
 
 from songabc.arrays import Floats, Integers
-from songabc.inference.projection import Projection
+from songabc.inference.projection import Target
 
 COMBINATIONS = 2048  # tried for each attempt
 
@@ -18,9 +18,9 @@ def draw_combinations(endings: Floats, count: int, rng: np.random.Generator) -> 
     return rng.integers(endings.shape[-3], size=(count, endings.shape[-2]))
 
 
-def combined_offsets(projection: Projection, observed: Floats, endings: Floats, combinations: Integers) -> Floats:
+def combined_offsets(target: Target, endings: Floats, combinations: Integers) -> Floats:
     """(..., combinations, components)."""
-    each = projection.offsets(endings[..., None, :], observed[:, None])
+    each = target.projection.offsets(endings[..., None, :], target.observed[:, None])
     return np.asarray(sum(each[..., chosen, population, :] for population, chosen in enumerate(combinations.T)))
 
 

@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers, Records
-from songabc.inference.endings import draw_combinations
+from songabc.inference.endings import combined_offsets, draw_combinations
+from songabc.inference.projection import Target
 from songabc.inference.weights import log_weights
-
-if TYPE_CHECKING:  # a plan holds what is learned from this
-    from songabc.inference.plan import Target
 
 MAX_PAIRS = 1000
 MIN_PAIRS = 20
@@ -54,7 +51,7 @@ class Experience:
         return np.nan_to_num(np.linalg.norm(self.offsets, axis=2), nan=np.inf, posinf=np.inf)
 
 
-def gather_experience(history: Sequence[Records], target: "Target", rng: np.random.Generator) -> Experience:
+def gather_experience(history: Sequence[Records], target: Target, rng: np.random.Generator) -> Experience:
     """`history` has the attempts of each generation, newest first."""
     columns = history[0].dtype.names or ()
     outcomes = [_outcomes(attempts, target, rng) for attempts in history]
@@ -81,11 +78,11 @@ def gather_experience(history: Sequence[Records], target: "Target", rng: np.rand
     return Experience(*(column[is_full] for column in (quantiles, offsets, gated, age, is_full, previews)))
 
 
-def _outcomes(attempts: Records, target: "Target", rng: np.random.Generator) -> Floats:
+def _outcomes(attempts: Records, target: Target, rng: np.random.Generator) -> Floats:
     """The offsets at the last stage that each attempt reached, (n, outcomes, components)."""
     columns, statistics = attempts.dtype.names or (), attempts["statistics"]
     if "endings" in columns:
-        return target.combined_offsets(attempts["endings"], draw_combinations(attempts["endings"], OUTCOMES, rng))
+        return combined_offsets(target, attempts["endings"], draw_combinations(attempts["endings"], OUTCOMES, rng))
     if "preview" in columns:
         statistics = np.where(attempts["finished"][:, None, None] == 1, statistics, attempts["preview"])
     return target.offsets(statistics)[:, None]

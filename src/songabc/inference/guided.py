@@ -10,7 +10,8 @@ from songabc.arrays import Floats, Records
 from songabc.inference.envelope import fit_envelope
 from songabc.inference.experience import Experience, gather_experience
 from songabc.inference.gating import fit_gate
-from songabc.inference.plan import Plan, Target
+from songabc.inference.plan import Plan
+from songabc.inference.projection import Target
 from songabc.inference.rounds import Order
 from songabc.inference.screening import Effort, Hints, fit_screen, log_usual_weight
 from songabc.inference.weights import effective_sample_size, normalise

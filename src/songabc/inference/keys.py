@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from songabc.arrays import Integers
+
 
 class Purpose(IntEnum):
     SIMULATION = 0
@@ -16,9 +18,14 @@ class Purpose(IntEnum):
     SIGNATURE = 7
     ENDING = 8
     TRIAL = 9
+    NORMALISING = 10
 
 
-def generator(seed: int, purpose: Purpose, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:
+def generator(seed: int, purpose: int, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:
     """That of SeedSequence(seed, spawn_key=(purpose, generation, slot, attempt)), which is slow to pack its words."""
     words = np.array([seed & 0xFFFFFFFF, seed >> 32, 0, 0, purpose, generation, slot, attempt], np.uint32)
     return np.random.Generator(np.random.PCG64(words))
+
+
+def keys_of(purpose: Purpose, slots: Integers, generation: int = 0, attempts: Integers | int = 0) -> Integers:
+    return np.column_stack(np.broadcast_arrays(int(purpose), generation, slots, attempts))

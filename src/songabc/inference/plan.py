@@ -1,4 +1,4 @@
-"""Everything that a rank needs to make the attempts of one generation."""
+"""Which simulations a request asks for: draws from a proposal, or given ones."""
 
 import math
 from dataclasses import dataclass
@@ -9,29 +9,13 @@ import numpy as np
 from songabc.arrays import Floats, Integers
 from songabc.inference.endings import COMBINATIONS, choose, combined_offsets, draw_combinations
 from songabc.inference.gating import Gate
-from songabc.inference.projection import Projection
+from songabc.inference.projection import Target
 from songabc.inference.proposals import Proposal, inside_prior
 from songabc.inference.screening import Screen
 
 MAX_CANDIDATES = 4096
 MAX_LOG_FAVOUR = 20
-
-
-@dataclass(frozen=True)
-class Target:
-    """What distances are measured from, and how."""
-
-    observed: Floats  # (populations, statistics)
-    projection: Projection
-
-    def offsets(self, statistics: Floats) -> Floats:
-        return self.projection.offsets(statistics, self.observed)
-
-    def distances(self, statistics: Floats) -> Floats:
-        return self.projection.distances(statistics, self.observed)
-
-    def combined_offsets(self, endings: Floats, combinations: Integers) -> Floats:
-        return combined_offsets(self.projection, self.observed, endings, combinations)
+NORMALISING_DRAWS = 2500
 
 
 class Proposed(NamedTuple):
@@ -72,7 +56,7 @@ class Plan:
         if self.target is None or self.log_usual_weight is None:
             return combinations[0], 1.0
         with np.errstate(invalid="ignore", over="ignore"):
-            distances = np.linalg.norm(self.target.combined_offsets(endings, combinations), axis=1)
+            distances = np.linalg.norm(combined_offsets(self.target, endings, combinations), axis=1)
         # At least 1, so that a poor forecast of the usual weight cannot make this worse than a blind choice.
         favour = math.exp(min(max(log_weight - self.log_usual_weight, 0), MAX_LOG_FAVOUR))
         row, factor = choose(distances, epsilon, favour, rng)
@@ -89,6 +73,16 @@ class Plan:
             drawn, found = drawn + size, found + len(kept[-1].quantiles)
         return Proposed(*(np.concatenate(column)[:count] for column in zip(*kept, strict=True)))
 
+    def share_simulated(self, rng: np.random.Generator) -> float:
+        """Of the proposal's draws, to about 2%. It normalises proposal x screen chance."""
+        drawn, passed = 0, 0.0
+        while passed < NORMALISING_DRAWS:
+            candidates = self.proposal.draw(MAX_CANDIDATES, rng)
+            inside = candidates[inside_prior(candidates)]
+            passed += len(self._screened(inside, rng).quantiles) if self.screen else len(inside)
+            drawn += MAX_CANDIDATES
+        return passed / drawn
+
     def _screened(self, quantiles: Floats, rng: np.random.Generator) -> Proposed:
         log_proposal = self.proposal.log_density(quantiles)
         if self.screen is None:
@@ -97,3 +91,15 @@ class Plan:
         chance = self.screen.chance(quantiles, log_acceptance, log_proposal)
         passed = rng.random(len(chance)) < chance
         return Proposed(quantiles[passed], log_proposal[passed], chance[passed], log_acceptance[passed])
+
+
+@dataclass(frozen=True)
+class Given:
+    """A series of simulations that are all known beforehand. Each is a slot with a single attempt."""
+
+    name: str
+    source: str  # a digest of all that they depend on; a longer series of one source starts with the same ones
+    parameters: Floats  # (simulations, parameters)
+    keys: Integers  # (simulations, 4): the purpose, generation, slot and attempt that seed each
+    quantiles: Floats | None = None  # only of draws from the prior
+    endings: Integers | None = None  # (simulations, populations), for replays of particles chosen among endings

@@ -35,6 +35,20 @@ class Projection:
         return np.where(finite, np.linalg.norm(offsets, axis=-1), np.inf)
 
 
+@dataclass(frozen=True)
+class Target:
+    """What distances are measured from, and how."""
+
+    observed: Floats  # (populations, statistics)
+    projection: Projection
+
+    def offsets(self, statistics: Floats) -> Floats:
+        return self.projection.offsets(statistics, self.observed)
+
+    def distances(self, statistics: Floats) -> Floats:
+        return self.projection.distances(statistics, self.observed)
+
+
 def identity_projection(statistics: int) -> Projection:
     return Projection(np.zeros(statistics), np.ones(statistics), np.eye(statistics))
 

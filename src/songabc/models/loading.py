@@ -7,20 +7,20 @@ import traceback
 from collections.abc import Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from songabc import checks
 from songabc.errors import SongabcError
 from songabc.models.command import CommandModel
-from songabc.models.culture.model import Attrition, Conformity
-from songabc.models.development.model import SongDevelopment
 from songabc.models.function import FunctionModel
 from songabc.models.protocol import Inputs, Model
 
-BUILT_IN: dict[str, type[Model]] = {
-    "conformity": Conformity,
-    "attrition": Attrition,
-    "song_development": SongDevelopment,
+# By name, so that a family is loaded only for a study that uses it.
+BUILT_IN = {
+    "conformity": "songabc.models.culture.model:Conformity",
+    "attrition": "songabc.models.culture.model:Attrition",
+    "song_development": "songabc.models.development.model:SongDevelopment",
 }
 _searched: list[Path] = []  # what was added to sys.path
 
@@ -63,7 +63,7 @@ def _build(name: str, inputs: Inputs, command: Sequence[str] | None) -> Model:
         return CommandModel(inputs, command)
     path = source_file(name)
     if path is None:
-        return BUILT_IN[checks.known(name, (*BUILT_IN, "FILE.py:NAME"), "model")](inputs)
+        return resolve_name(BUILT_IN[checks.known(name, (*BUILT_IN, "FILE.py:NAME"), "model")])(inputs)
     found = _import_from(path, name.rpartition(":")[2])
     if isinstance(found, type) and not issubclass(found, Model):
         raise SongabcError(f"The class {found.__name__} in {path.name} must be a subclass of songabc.Model.")

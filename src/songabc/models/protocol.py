@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,8 @@ from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior
 from songabc.inference.projection import Projection
-
-if TYPE_CHECKING:
-    from songabc.report.page import Section
-    from songabc.results import Results
+from songabc.results import Results
+from songabc.sections import Section
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Signatures:
 
     conditions: Mapping[str, Mapping[str, float]]  # by name: the values that replace the typical ones
     probe: Probe
-    section: Callable[[Floats], "Section"]  # from (conditions, simulations, *probe.shape)
+    section: Callable[[Floats], Section]  # from (conditions, simulations, *probe.shape)
 
 
 class Model(ABC):
@@ -134,7 +132,7 @@ class Model(ABC):
         """
         return None
 
-    def report_sections(self, results: "Results", replays: Floats | None) -> Iterable["Section"]:
+    def report_sections(self, results: Results, replays: Floats | None) -> Iterable[Section]:
         """The model's own part of the report. `replays` are equally weighted, (replays, *probe.shape)."""
         return ()
 

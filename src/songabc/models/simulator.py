@@ -10,7 +10,7 @@ import numpy as np
 
 from songabc.arrays import Floats
 from songabc.models.outputs import shaped_endings, shaped_statistics
-from songabc.models.protocol import Model
+from songabc.models.protocol import Model, Probe
 
 
 class Simulator:
@@ -23,7 +23,12 @@ class Simulator:
         self.endings = model.endings if has_endings else 1
         previews = [name for name in ("preview", "simulate_in_stages", "simulate_endings") if self._defines(name)]
         self.has_preview = model.has_preview and (not previews or any(map(self._is_current, previews)))
-        self.replay_probe = model.replay_probe if self._is_current("replay_probe") else lambda: None
+
+    def probe(self, series: str) -> Probe | None:
+        """What the model measures in that series, in place of its statistics."""
+        if series == "replays" and self._is_current("replay_probe"):
+            return self._model.replay_probe()
+        return self._model.signatures().probe if series == "signatures" else None
 
     def stages(
         self,

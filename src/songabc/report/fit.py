@@ -1,22 +1,26 @@
 """report.html: the sections that any model has, around the model's own."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from songabc.inference.diagnostics import predictive_check
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
+from songabc.inference.diagnostics import predictive_check
 from songabc.report.methods import methods_section
-from songabc.report.page import Section
 from songabc.report.parameters import parameters_section
 from songabc.report.predictive import predictive_section
 from songabc.report.sampler import sampler_section
 from songabc.report.summary import summary_section
 from songabc.results import load
+from songabc.sections import Section
 from songabc.store.requests import read_projection
 from songabc.study import Study
 
 
-def fit_sections(study: Study, replays: Floats | None, predicted: Floats | None) -> list[Section]:
+def fit_sections(
+    study: Study, replays: Floats | None, predicted: Floats | None, of_data: Iterable[Section]
+) -> list[Section]:
     """`replays` are the model's probe of some particles, and `predicted` the statistics of fresh simulations."""
     results = load(study.layout.root)
     target, _ = read_projection(study.layout.projection)
@@ -33,14 +37,7 @@ def fit_sections(study: Study, replays: Floats | None, predicted: Floats | None)
         weights = np.full(len(simulated), 1 / len(simulated))
         source = f"{len(weights)} new simulations at parameters drawn from the posterior"
     check = predictive_check(simulated, weights, target.observed)
-    own = list(study.model.report_sections(results, replays))
-    if study.config.contours:
-        from songabc.syllables.report import types_section
-        from songabc.syllables.steps import Typing
-
-        typing = Typing(study.config)
-        typing.check_same_study()
-        own.append(types_section(typing.measurements, typing.settings, typing.clustering))
+    own = [*study.model.report_sections(results, replays), *of_data]
     return [
         summary_section(results, check, [finding for section in own for finding in section.findings]),
         parameters_section(results),

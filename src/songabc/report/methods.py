@@ -3,8 +3,8 @@
 from importlib import metadata
 
 from songabc.inference.projection import Projection
-from songabc.report.page import Section
 from songabc.results import Results
+from songabc.sections import Section
 from songabc.study import Study
 
 LACHLAN = (

@@ -4,7 +4,6 @@ import base64
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -12,49 +11,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from songabc.sections import Alert, Plot, Section, Table
 from songabc.store.atomic import replacing
 from songabc.store.pages import Page
 from songabc.tables.writing import rounded, write_csv
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str  # of its CSV file
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
-    folded: bool = False  # shown only on a click
-    shown: int = 400  # the most rows on the page; the file has all
-
-    @property
-    def file(self) -> str:
-        return f"{self.name}.csv"
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str  # of its PDF file
-    caption: str
-    figure: Figure
-
-    @property
-    def file(self) -> str:
-        return f"{self.name}.pdf"
-
-
-@dataclass(frozen=True)
-class Alert:
-    """A reason not to trust the results."""
-
-    title: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    parts: Sequence[str | Alert | Table | Plot]  # a string is a paragraph
-    findings: Sequence[str] = ()  # sentences for the top of the report
 
 
 def write_page(page: Page, title: str, sections: Sequence[Section]) -> None:

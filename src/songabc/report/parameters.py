@@ -7,15 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from songabc.inference.diagnostics import INTERVAL, correlations, narrowing
 from songabc.arrays import Floats
+from songabc.inference.diagnostics import INTERVAL, correlations, narrowing
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import Prior
 from songabc.inference.weights import systematic_resample, weighted_quantile
 from songabc.report import drawing
 from songabc.report.drawing import BLUE, MAX_PANELS, PALE_BLUE, RED, label, panels, prior_scale
-from songabc.report.page import Plot, Section, Table
 from songabc.results import Results
+from songabc.sections import Plot, Section, Table
 
 MAX_PAIRED = 6
 POINTS = 300

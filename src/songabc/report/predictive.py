@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from songabc.inference.diagnostics import PredictiveCheck
 from songabc.arrays import Floats, Integers
+from songabc.inference.diagnostics import PredictiveCheck
 from songabc.report.drawing import MAX_PANELS, PALE_BLUE, RED, label, legend_above, panels
-from songabc.report.page import Plot, Section, Table
 from songabc.report.summary import listed
+from songabc.sections import Plot, Section, Table
 from songabc.store.hdf5 import Header
 
 COLUMNS = ("population", "statistic", "observed", "median", "lower", "upper", "share below", "z", "misfit")

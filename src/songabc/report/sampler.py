@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from songabc.inference.projection import Projection
 from songabc.inference.rounds import PILOT
 from songabc.report.drawing import BLUE, GREY, MAX_PANELS, RED, WIDTH, label, legend_above, log_scale, panels
-from songabc.report.page import Plot, Section, Table
 from songabc.results import Results
+from songabc.sections import Plot, Section, Table
 from songabc.store.simulations import Summary
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from songabc.inference.diagnostics import EDGE, PredictiveCheck, narrowing, weight_at_bounds
-from songabc.report.page import Alert, Section, Table
 from songabc.results import Results
+from songabc.sections import Alert, Section, Table
 from songabc.tables.writing import rounded
 
 SMALL_SAMPLE = 100

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from songabc.inference.validation import LEVELS, RANK_BINS, Validation, leave_one_out
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior
+from songabc.inference.validation import LEVELS, RANK_BINS, Validation, leave_one_out
 from songabc.report.drawing import BLUE, MAX_PANELS, PALE_BLUE, label, legend_above, panels, prior_range, prior_scale
-from songabc.report.page import Plot, Section, Table
 from songabc.report.summary import listed
+from songabc.sections import Plot, Section, Table
 from songabc.store.requests import read_projection
 from songabc.study import Study
 

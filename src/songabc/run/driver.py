@@ -1,5 +1,8 @@
-"""Snakemake's side of a run: it asks what is due, and tells the user how things stand."""
+"""Snakemake's side of a run: it asks which jobs are due, and tells the user how things stand."""
 
+import atexit
+import os
+import re
 import shutil
 import sys
 import time
@@ -7,27 +10,20 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from songabc.batches.isolation import Isolation
-from songabc.batches.series import Series
-from songabc.config import parse_config
+from songabc.config import Config
 from songabc.errors import SongabcError
-from songabc.inference.rounds import Finish, Order
-from songabc.run import state
-from songabc.run.designs import design
+from songabc.run.identity import check_same_study
 from songabc.run.logs import describe_failures
-from songabc.run.pages import PageDue, step_towards
-from songabc.run.progress import watch
-from songabc.run.series import series_batches, unfinished_series_batches
-from songabc.run.start import start
-from songabc.run.status import describe, describe_generation, status
-from songabc.store import simulations
-from songabc.store.atomic import is_intact
-from songabc.study import open_study
+from songabc.run.progress import Watch, describe_generation
+from songabc.run.protocol import Lacking, Step
+from songabc.run.start import Start
+from songabc.run.steps import open_run, step_due
+from songabc.store.simulations import read_summaries
 
-CLUSTER_RANKS = 4
 MAX_IDLE_WAVES = 2
+FILE_TARGETS = ("posterior", "report", "validation", "signatures")
 
 
 @contextmanager
@@ -40,94 +36,89 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(1)
 
 
-def start_name() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
-
-
-def open_driver(config: Mapping[str, Any], markers: Path, say: Callable[[str], None]) -> Any:
-    if config.get("contours") is None:
-        return Driver(config, markers, say)
-    from songabc.run.syllable_driver import ContourDriver
-
-    return ContourDriver(config, markers, say)
-
-
 class Driver:
-    def __init__(self, config: Mapping[str, Any], markers: Path, say: Callable[[str], None]) -> None:
-        self.study = open_study(parse_config(config))
-        state.check_same_study(self.study)
-        self._say = say
-        self._name = start_name()
-        self._markers = markers / self._name
-        self._lock: IO[str] | None = None
-        self._due: object = None
-        self._wave = self._saved = self._idle_waves = 0
-        self._lacking: list[int] = []
-        self._pages: list[str] = []
-        self._series: Series | None = None
+    """A wave is one set of jobs. A step needs more than one if it has many rounds, or if jobs run out of time."""
 
-    def step_due(self, page: str) -> tuple[str | None, dict[str, Any]]:
-        """The rule whose output is needed next, if any, and its wildcards. Several targets take their turns."""
-        if page not in self._pages:
-            self._pages.append(page)
-        due = step_towards(self.study, self._pages)
-        if isinstance(self._due, Order) and due != self._due:
-            path = self.study.layout.generation(self._due.generation)
-            if is_intact(path):
-                self._say(describe_generation(simulations.read_summary(path)))
-        if due is None:
-            self._due = self._series = None
-            return None, {}
-        if due != self._due or any(self._markers.glob(f"{self._wave}_*/done")):
-            self._begin_wave(due)
-        wildcards = {"start": self._name, "wave": self._wave}
-        if isinstance(due, Order):
-            return "gather", {**wildcards, "generation": due.generation, "round": due.round}
-        if isinstance(due, PageDue):
-            return "page", {**wildcards, "page": due.page, "series": due.series or "drawing"}
-        return "posterior" if isinstance(due, Finish) else "projection", wildcards
+    def __init__(self, config: Config, markers: Path, say: Callable[[str], None]) -> None:
+        self.run, self._say = open_run(config), say
+        self._name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        self._markers, self._start = markers / self._name, Start(self.run)
+        self._watch: Watch | None = None
+        self._said: set[str] = set()
+        self._wave: dict[str, Any] = {}
+        self._waves = self._idle_waves = 0
+        self._lacking = Lacking([], 1, None)
+        self._work_name = ""
 
-    def _begin_wave(self, due: object) -> None:
-        """A wave is one set of jobs for a step. A round needs more than one if its batches ran out of time."""
-        self._lacking, saved = state.unfinished_batches(self.study, due) if isinstance(due, Order) else ([], 0)
-        self._series = design(self.study, due.series) if isinstance(due, PageDue) and due.series else None
-        if self._series:
-            self._lacking, saved = unfinished_series_batches(self.study, self._series)
-        self._idle_waves = self._idle_waves + 1 if (due, saved) == (self._due, self._saved) else 0
+    @property
+    def files(self) -> dict[str, str]:
+        """The target for each way in which a rule may name one of the results."""
+        paths = {target: self.run.steps[target].path for target in FILE_TARGETS + ("data",) * self.run.data.is_made}
+        return {spelt: target for target, path in paths.items() for spelt in (str(path), os.path.relpath(path))}
+
+    @property
+    def files_pattern(self) -> str:
+        """Spelt in character codes, since Snakemake would read braces as wildcards."""
+        return "|".join(re.sub(r"\W", lambda found: f"\\U{ord(found[0]):08x}", name) for name in self.files)
+
+    def wave_due(self, target: str, executing: bool) -> dict[str, Any] | None:
+        """The wildcards of the jobs that the target waits for. None once it is current."""
+        if self._wave and not any(self._markers.glob(f"{self._waves}_*/done")):
+            return self._wave if target == self._wave["target"] or step_due(self.run, [target]) else None
+        self._begin(target, executing)
+        if (step := step_due(self.run, [target])) is None:
+            self._say_once(self.run.steps[target].describe_outcome())
+            return None
+        if not executing:
+            done = map(describe_generation, read_summaries(self.run.layout))
+            self._say_once(
+                "\n".join([*done, f"Next, towards {self.run.steps[target].path.name}: {step.describe_next()}"])
+            )
+        self._begin_wave(step, "data" if step is self.run.data else target)
+        return self._wave
+
+    def _begin(self, target: str, executing: bool) -> None:
+        run = self.run
+        if executing and not self._watch:
+            self._start.take_folder(needs_study=target != "data")
+            self._markers.mkdir(parents=True)
+            atexit.register(shutil.rmtree, self._markers, ignore_errors=True)
+            (self._markers / "output").symlink_to(run.layout.root)
+            self._watch = Watch(run.layout, self._say)
+        self._say_once(f"Output: {run.layout.root}")
+        run.data.check()
+        if not run.data.is_current():
+            return self._say_once(run.data.describe_next())
+        if run.data.is_made:
+            self._say_once(run.data.describe_outcome())
+        if target != "data":
+            with closing(run):
+                self._start.check_study() if executing else check_same_study(run.study)
+            self._say_once(run.study.describe())
+        if self._watch:
+            self._watch.say_generations()
+
+    def _begin_wave(self, step: Step, target: str) -> None:
+        work = step.work()
+        lacking = work.lacking() if work else Lacking([], 1, (step.name, step.describe_next()))
+        self._idle_waves = self._idle_waves + 1 if lacking == self._lacking else 0
         if self._idle_waves == MAX_IDLE_WAVES:
             raise SongabcError(
                 "The jobs end without finishing a simulation. Raise `runtime` in the profile, and run again."
             )
-        self._due, self._saved, self._wave = due, saved, self._wave + 1
+        self._lacking, self._work_name, self._waves = lacking, work.name if work else "", self._waves + 1
+        self._wave = {"start": self._name, "wave": self._waves, "target": target}
 
-    def batches_due(self, cores: int | None) -> dict[str, Any]:
-        """Wildcards of the batches that the due round lacks. `cores` is None on a cluster."""
-        config = self.study.config
-        ranks = min(config.ranks or cores, cores) if cores else config.ranks or CLUSTER_RANKS
-        batches = series_batches(self.study, self._series) if self._series else config.batches
-        return {"batch": self._lacking, "batches": batches, "ranks": ranks}
-
-    def start(self) -> None:
-        if not self._pages:  # no target needs the study
-            return
-        layout = self.study.layout
-        with closing(Isolation(self.study)) as isolation:
-            self._lock = start(isolation)
-        self._markers.mkdir(parents=True, exist_ok=True)
-        (self._markers / "output").symlink_to(layout.root)
-        self._say(f"Output: {layout.root}\n{self.study.describe()}")
-        watch(layout, self._say, lambda: self._series)
-
-    def succeed(self) -> None:
-        shutil.rmtree(self._markers, ignore_errors=True)
-        layout = self.study.layout
-        if "report" in self._pages:
-            self._say(f"\n{describe(status(layout.root))}\n")
-        for page in self._pages:
-            if page != "report":  # which the description names
-                self._say(f"{page.capitalize()}: {layout.page(page)}")
+    def batches_due(self) -> Mapping[str, Any]:
+        """Further wildcards, of the batches that this wave lacks."""
+        return {"work": self._work_name, "batch": self._lacking.batches, "batches": self._lacking.of}
 
     def fail(self) -> None:
-        logs = self.study.layout.logs / self._name
-        describe_failures(logs, self._say)
-        self._say(f"Finished work is saved, and the same command continues the run. The logs are in {logs}.")
+        logs = self.run.layout.logs / self._name
+        describe_failures(logs, self._say_once)
+        self._say_once(f"Finished work is saved, and the same command continues the run. The logs are in {logs}.")
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._say(text)

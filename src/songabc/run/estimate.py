@@ -2,11 +2,10 @@
 
 import math
 import time
-from functools import partial
 
 import numpy as np
 
-from songabc.batches.attempts import Attempts, Task
+from songabc.batches.attempts import Task
 from songabc.batches.isolation import Isolation
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
@@ -31,7 +30,7 @@ def time_simulations(isolation: Isolation, previews: bool, seconds: float) -> fl
     study = isolation.study
     order = Order(PILOT, np.inf, MAX_TIMED, attempt_limit=1, scouting=True, previews=previews)
     from_prior = Plan(PriorProposal(len(study.free_parameters)), None)
-    work = isolation.worker(partial(Attempts, due=Request(study.header_for(order), order, from_prior, 0)))
+    work = isolation.worker(Request(study.header_for(order), order, from_prior))
     times: list[float] = []
     finite, deadline = False, time.monotonic() + seconds
     while len(times) < MAX_TIMED and (len(times) < 3 or time.monotonic() < deadline):

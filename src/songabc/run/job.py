@@ -1,4 +1,4 @@
-"""What the workflow's rules call: `python -m songabc.run.job STEP OUTPUT MARKER ...`."""
+"""What the workflow's rules call: `python -m songabc.run.job STEP OUTPUT MARKER NAME ...`."""
 
 import argparse
 import errno
@@ -6,76 +6,59 @@ import logging
 import os
 import sys
 import traceback
-from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from songabc.batches import interruptions
-from songabc.batches.isolation import Isolation
 from songabc.batches.mpi import mpi_world
-from songabc.batches.ranks import abort
-from songabc.config import read_config
+from songabc.batches.ranks import Ranks, abort, serve
+from songabc.config import parse_config
+from songabc.config_file import read_config_file
 from songabc.errors import SongabcError
 from songabc.run import logs
-from songabc.run.batch import run_batch
-from songabc.run.gathering import conclude, gather
-from songabc.run.pages import publish
-from songabc.run.planning import plan, project
-from songabc.run.series import run_series_batch
+from songabc.run.protocol import Run
+from songabc.run.simulating import Simulating, stored_request
+from songabc.run.steps import advance, open_run
 from songabc.store.layout import Layout
-from songabc.study import open_study
 
-TYPING_STEPS = ("compare", "cluster")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def run_step(job: argparse.Namespace, world: Any) -> None:
-    layout = Layout(job.output.resolve())
-    if job.step == "gather":
-        return gather(layout, job.generation, job.round)
-    if job.step in TYPING_STEPS:
-        from songabc.syllables.steps import run_job
-
-        return run_job(layout, job.step, job.batch, job.batches, job.threads)
-    study = open_study(replace(read_config(layout.config), output=str(layout.root)))
-    if job.step == "page":
-        publish(study, job.page)
-    elif job.step in ("projection", "plan"):
-        {"projection": project, "plan": plan}[job.step](study)
-    else:
-        with closing(Isolation(study)) as isolation:
-            if job.step == "posterior":
-                conclude(isolation)
-            elif job.series:
-                run_series_batch(isolation, job.series, job.batch, job.batches, world)
-            else:
-                run_batch(isolation, job.generation, job.round, job.batch, job.batches, world)
+def lead(job: argparse.Namespace, run: Run, ranks: Ranks) -> None:
+    if job.step != "batch":
+        return advance(run, [job.name], ranks if job.step == "fit" else None)
+    # By name, since finding what is due would have every batch read every generation.
+    request = stored_request(run.layout, job.name)
+    if work := Simulating(run, request) if request else run.data.work():
+        work.do(ranks, job.batch, job.batches)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["projection", "plan", "batch", "gather", "posterior", "page", *TYPING_STEPS])
+    parser.add_argument("step", choices=["fit", "advance", "batch"], help="everything, one core's part, or a batch's")
     parser.add_argument("output", type=Path)
     parser.add_argument("marker", type=Path, help="made if the workflow may go on")
-    for option in ("generation", "round", "batch", "batches", "ranks", "threads"):
+    parser.add_argument("name", help="of the target, or of the batch's work")
+    for option in ("batch", "batches", "ranks"):
         parser.add_argument(f"--{option}", type=int, default=1)
-    parser.add_argument("--page")
-    parser.add_argument("--series", help="the batch is of this series, not of a generation")
     job = parser.parse_args()
-    logging.getLogger("songabc.tables").setLevel(logging.ERROR)  # Snakemake has shown these notices once
+    logging.getLogger("songabc").setLevel(logging.ERROR)  # Snakemake has shown the notices once
     world = None
     try:
         world, nodes = mpi_world(job.ranks)
         leads = world is None or world.rank == 0
         if leads:
             logs.note_start(nodes)
-        if job.step == "batch":
+        if job.step != "advance":
             interruptions.listen(leads)
-        run_step(job, world)
-        if leads:
-            logs.note_good_end()
-            job.marker.touch()
+        root = job.output.resolve()
+        run = open_run(parse_config(read_config_file(Layout(root).config) | {"output": str(root)}))
+        if not leads:
+            return serve(world, run)
+        lead(job, run, ranks := Ranks(world, run))
+        ranks.close()
+        logs.note_good_end()
+        job.marker.touch()
     except interruptions.OutOfTime:
         logs.note_good_end()
         job.marker.touch()

@@ -1,5 +1,6 @@
 """The shell words that start a batch's ranks."""
 
+import os
 import re
 import shlex
 import sys
@@ -7,8 +8,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from songabc.errors import SongabcError
+
 # Snakemake sets these to the job's total.
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def allocation() -> tuple[int, int]:
+    """The ranks that fill the SLURM job that we are in, and the CPUs of each: a rank per task, or else per CPU."""
+    if not (by_node := os.environ.get("SLURM_JOB_CPUS_PER_NODE")):
+        raise SongabcError("--profile allocation runs inside a SLURM job. Start Snakemake with sbatch or salloc.")
+    if (tasks := int(os.environ.get("SLURM_NTASKS", 1))) > 1:
+        return tasks, int(os.environ.get("SLURM_CPUS_PER_TASK", 1))
+    return sum(int(cpus) * int(nodes or 1) for cpus, nodes in re.findall(r"(\d+)(?:\(x(\d+)\))?", by_node)), 1
 
 
 def launch_command(ranks: int, resources: Mapping[str, Any]) -> str:

@@ -40,7 +40,8 @@ def unended_jobs(layout: Layout) -> list[Failure]:
 
 
 def describe_failures(logs: Path, say: Callable[[str], None]) -> None:
-    for failure in _unended(logs)[:MAX_DESCRIBED]:
+    failures = _unended(logs)
+    for failure in ([each for each in failures if each.reported] or failures)[:MAX_DESCRIBED]:
         say(f"{failure.job} did not finish. Its log is {failure.log}\n{failure.why}")
 
 

@@ -11,18 +11,17 @@ from songabc.errors import SongabcError
 from songabc.inference.guided import guided_plan
 from songabc.inference.kernel import fit_kernel
 from songabc.inference.keys import Purpose, generator
-from songabc.inference.plan import Plan, Target
+from songabc.inference.plan import Plan
 from songabc.inference.priors import natural_values
-from songabc.inference.projection import Projection, identity_projection
+from songabc.inference.projection import Projection, Target, identity_projection
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
 from songabc.inference.screening import Hints
 from songabc.inference.steps import Steps, step_edges
 from songabc.models.outputs import shaped_statistics
-from songabc.run.state import due_next
-from songabc.store import simulations
-from songabc.store import requests
+from songabc.store import requests, simulations
 from songabc.store.atomic import is_intact
+from songabc.store.requests import Request
 from songabc.study import Study
 
 MIN_PILOT_ROWS = 10
@@ -33,7 +32,9 @@ ROWS_WITH_ENDINGS = 4000  # which are larger, and each teach more
 def project(study: Study) -> None:
     """Write the projection. Once a generation has used one, that one stands."""
     layout = study.layout
-    used = (requests.read_request(path).plan.target for path in layout.generations() if is_intact(path))
+    used = (
+        getattr(requests.read_request(path).plan, "target", None) for path in layout.generations() if is_intact(path)
+    )
     target = next(filter(None, used), None) or Target(observed_statistics(study), _projection(study))
     requests.write_projection(layout.projection, study.header, target, cpu.unbilled_seconds())
 
@@ -78,21 +79,12 @@ def _one_thread() -> threadpool_limits:
     return threadpool_limits(1)
 
 
-def plan(study: Study) -> None:
-    """Write the plan of the round that is due. A stored plan is kept, since journals depend on it."""
-    order, layout = due_next(study), study.layout
-    if not isinstance(order, Order):
-        return
-    path = layout.plan(order.generation)
-    stored = requests.read_request(path) if is_intact(path) else None
-    if stored and stored.order == order:
-        return
+def plan(study: Study, order: Order) -> Request:
+    """A generation keeps its plan through all its rounds."""
     if order.round:
-        earlier = requests.read_request(layout.generation(order.generation))
-        header, chosen = earlier.header, earlier.plan
-    else:
-        header, chosen = study.header_for(order), _new_plan(study, order)
-    requests.write_request(path, requests.Request(header, order, chosen, cpu.unbilled_seconds()))
+        earlier = requests.read_request(study.layout.generation(order.generation))
+        return Request(earlier.header, order, earlier.plan, cpu.unbilled_seconds())
+    return Request(study.header_for(order), order, _new_plan(study, order), cpu.unbilled_seconds())
 
 
 def _new_plan(study: Study, order: Order) -> Plan:

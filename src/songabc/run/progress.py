@@ -9,24 +9,22 @@ from datetime import timedelta
 
 import numpy as np
 
-from songabc.batches.series import Series
 from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
-from songabc.run.series import missing_slots, series_journals
-from songabc.run.state import empty_slots, is_gathered
-from songabc.store import requests
-from songabc.store.atomic import is_intact
+from songabc.run.simulating import open_slots, stored_request
 from songabc.store.journal import Journals
 from songabc.store.layout import Layout
+from songabc.store.requests import Request
+from songabc.store.simulations import Summary, read_summaries
 
 
 class RoundProgress:
-    def __init__(self, layout: Layout, due: requests.Request) -> None:
-        self.order = due.order
-        self.journals = Journals(layout, due)
+    def __init__(self, layout: Layout, request: Request) -> None:
+        self.order, self._name = request.order, request.name.replace("_0", "_").replace("_", " ")
+        self.journals = Journals(layout, request)
         self.simulations = 0
-        self._filled = np.ones(due.order.slots, dtype=bool)
-        self._filled[empty_slots(layout, due.order)] = False
+        self._filled = np.ones(self.order.slots, dtype=bool)
+        self._filled[open_slots(layout, request)] = False
         self._open_at_start = int((~self._filled).sum())
         self._first_seen: tuple[float, int] | None = None  # time and simulations, once the queue let a job in
         self.update()
@@ -46,14 +44,13 @@ class RoundProgress:
         order = self.order
         to_come: float = self._open_at_start * (order.attempt_limit - order.first_attempt) - self.simulations
         if order.scouting or order.nearest:
-            name = "pilot" if order.generation == PILOT else f"generation {order.generation}"
-            line = f"{name}: {self.simulations} of {order.slots * order.attempt_limit} simulated"
+            line = f"{self._name}: {self.simulations} of {self.simulations + to_come} simulated"
         else:
             lacking = order.slots - self.accepted
             acceptance = (self._open_at_start - lacking) / max(self.simulations, 1)
             to_come = min(to_come, lacking / acceptance) if acceptance else to_come
             line = (
-                f"generation {order.generation}: threshold {order.epsilon:.4g}, {self.accepted} of {order.slots} "
+                f"{self._name}: threshold {order.epsilon:.4g}, {self.accepted} of {order.slots} "
                 f"accepted, acceptance rate {acceptance:.2%} of {self.simulations}"
             )
         if self._first_seen and self.simulations > self._first_seen[1]:
@@ -62,48 +59,49 @@ class RoundProgress:
         return line
 
 
-class SeriesProgress:
-    def __init__(self, layout: Layout, series: Series) -> None:
-        self.order, self._name = series.order, series.name
-        self._journals = series_journals(layout, series)
-        self._made = self.order.slots - len(missing_slots(layout, series))
-
-    def update(self) -> None:
-        self._made += len(self._journals.scan())
-
-    def __str__(self) -> str:
-        done = f"{self._made} of {self.order.slots} simulated" if self._made < self.order.slots else "writing the page"
-        return f"{self._name}: {done}"
+def request_in_progress(layout: Layout) -> Request | None:
+    newest_first = sorted(layout.requests(), key=lambda path: path.stat().st_mtime, reverse=True)
+    return next(filter(None, (stored_request(layout, path.parent.name) for path in newest_first)), None)
 
 
-def round_in_progress(layout: Layout) -> requests.Request | None:
-    for path in sorted(filter(is_intact, layout.plans()), key=lambda path: path.stat().st_mtime, reverse=True):
-        due = requests.read_request(path)
-        if not is_gathered(layout, due.order.generation, due.order.round):
-            return due
-    return None
+def describe_generation(summary: Summary) -> str:
+    if summary.generation == PILOT:
+        return f"pilot: done, {summary.simulations} simulated"
+    return (
+        f"generation {summary.generation}{' (scouts)' if summary.scouting else ''}: "
+        f"threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
+        f"acceptance rate {summary.particles / summary.attempts:.2%}, effective sample {summary.ess:.0f}"
+    )
 
 
-def watch(layout: Layout, say: Callable[[str], None], series_due: Callable[[], Series | None]) -> None:
-    """Report on a thread of its own: every 10 s at first, and less often as a round grows long."""
+class Watch:
+    """Reports on a thread of its own: each generation as it ends, and a long round's progress ever less often."""
 
-    def report() -> None:
-        progress: RoundProgress | SeriesProgress | None = None
+    def __init__(self, layout: Layout, say: Callable[[str], None]) -> None:
+        self._layout, self._say = layout, say
+        self._said, self._saying = set(map(describe_generation, read_summaries(layout))), threading.Lock()
+        self._ending, thread = threading.Event(), threading.Thread(target=self._report, daemon=True)
+        thread.start()
+        atexit.register(lambda: (self._ending.set(), thread.join()))  # before h5py shuts down
+
+    def say_generations(self) -> None:
+        with self._saying:
+            for line in map(describe_generation, read_summaries(self._layout)):
+                if line not in self._said:
+                    self._said.add(line)
+                    self._say(line)
+
+    def _report(self) -> None:
+        progress: RoundProgress | None = None
         began = said = 0.0
-        while not ending.wait(min(max(2, (time.monotonic() - began) / 60), 30) if progress else 2):
+        while not self._ending.wait(min(max(2, (time.monotonic() - began) / 60), 30) if progress else 2):
             with suppress(OSError, SongabcError):  # a round's files go when it is gathered
-                due = series_due() or round_in_progress(layout)
-                if due is None:
-                    continue
+                self.say_generations()
                 now = time.monotonic()
-                if progress is None or progress.order != due.order:
-                    progress = SeriesProgress(layout, due) if isinstance(due, Series) else RoundProgress(layout, due)
-                    began, said = now, now - 5
-                progress.update()
-                if now - said >= min(max(10, (now - began) / 10), 300):
+                if progress is None or not progress.journals.folder.exists():
+                    request = request_in_progress(self._layout)
+                    progress, began, said = RoundProgress(self._layout, request) if request else None, now, now - 5
+                if progress and now - said >= min(max(10, (now - began) / 10), 300):
+                    progress.update()
                     said = now
-                    say(str(progress))
-
-    ending, thread = threading.Event(), threading.Thread(target=report, daemon=True)
-    thread.start()
-    atexit.register(lambda: (ending.set(), thread.join()))  # before h5py shuts down
+                    self._say(str(progress))

@@ -8,59 +8,40 @@ from pathlib import Path
 from typing import Any
 
 from songabc import cpu
-from songabc.batches.isolation import Isolation
+from songabc.batches.ranks import Ranks
 from songabc.config import parse_config, read_config
-from songabc.inference.rounds import Finish, Order
 from songabc.results import Results, load
-from songabc.run.batch import run_batch
-from songabc.run.gathering import conclude, gather
-from songabc.run.pages import PageDue, publish, step_towards
-from songabc.run.planning import plan, project
-from songabc.run.series import run_series_batch
-from songabc.run.start import start
-from songabc.store.layout import Layout
-from songabc.study import open_study
+from songabc.run.start import Start
+from songabc.run.steps import advance, open_run, usual_target
 
 Written = Mapping[str, Any] | str | PathLike[str]
 
 
 def fit(config: Written) -> Results:
     """Run or resume a study on one core. It writes the same files, with the same particles, as the workflow."""
-    return load(_run(config, "report").root)
+    return load(make(config).parent)
 
 
 def validate(config: Written) -> Path:
     """The workflow's target `validate`, on one core. Returns the page."""
-    return _run(config, "validation").page("validation")
+    return make(config, "validation")
 
 
 def signatures(config: Written) -> Path:
     """The workflow's target `signatures`, on one core. Returns the page."""
-    return _run(config, "signatures").page("signatures")
+    return make(config, "signatures")
 
 
-def _run(config: Written, page: str) -> Layout:
+def make(config: Written, target: str | None = None) -> Path:
+    """The file of a step."""
     cpu.unbilled_seconds()  # what the caller did before is not this fit's
-    parsed = parse_config(config) if isinstance(config, Mapping) else read_config(Path(config))
-    if parsed.contours:
-        from songabc.syllables.steps import make_types
-
-        make_types(parsed)
-    study = open_study(parsed)
-    for line in study.model.describe_data():
-        print(line, file=sys.stderr)
-    with closing(Isolation(study)) as isolation, start(isolation):
-        while due := step_towards(study, [page]):
-            if isinstance(due, Order):
-                plan(study)
-                run_batch(isolation, due.generation, due.round, batch=1, batches=1)
-                gather(study.layout, due.generation, due.round)
-            elif isinstance(due, PageDue):
-                if due.series:
-                    run_series_batch(isolation, due.series, batch=1, batches=1)
-                publish(study, due.page)
-            elif isinstance(due, Finish):
-                conclude(isolation)
-            else:
-                project(study)
-    return study.layout
+    run = open_run(parse_config(config) if isinstance(config, Mapping) else read_config(Path(config)))
+    target = target or usual_target(run.config)
+    with closing(run), closing(Start(run)) as start, closing(Ranks(None, run)) as ranks:
+        start.take_folder(needs_study=target != "data")
+        advance(run, ["data"], ranks)
+        if target != "data":
+            start.check_study()
+            sys.stderr.writelines(f"{line}\n" for line in run.study.model.describe_data())
+            advance(run, [target], ranks)
+    return run.steps[target].path

@@ -5,22 +5,22 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from songabc.arrays import Floats
+from songabc.arrays import Floats, Records
 from songabc.batches.attempts import Task
 from songabc.batches.isolation import Isolation
-from songabc.batches.series import Series, SeriesWorker, keys_of, statistics_series
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
-from songabc.inference.keys import Purpose, generator
+from songabc.inference.keys import Purpose, generator, keys_of
+from songabc.inference.plan import Given
 from songabc.inference.priors import natural_values
-from songabc.store import simulations
 from songabc.store.atomic import is_intact
 from songabc.store.hdf5 import read_header
 from songabc.store.posterior import read_posterior
+from songabc.store.requests import Request, given_request
+from songabc.store.simulations import read_first_attempts, read_summaries
 from songabc.study import Study
 
 DRAWS = 2000  # from the prior, of which a constraint may rule out most
@@ -43,7 +43,10 @@ def _check_noise(isolation: Isolation) -> None:
     study = isolation.study
     quantiles = generator(study.config.seed, Purpose.TRIAL).random((DRAWS, len(study.free_parameters)))
     parameters, slots = natural_values(study.priors, quantiles), np.arange(DRAWS)
-    first, second = (statistics_series(study, "", "", parameters, keys_of(Purpose.TRIAL, slots, key)) for key in (1, 2))
+    header = replace(study.header, has_previews=False)
+    first, second = (
+        given_request(header, Given("", "", parameters, keys_of(Purpose.TRIAL, slots, key))) for key in (1, 2)
+    )
     with closing(Isolation(study)) as other:
         simulate, simulate_again, repeats = _simulating(isolation, first), _simulating(other, second), 0
         for slot in range(DRAWS):
@@ -63,8 +66,9 @@ def _check_noise(isolation: Isolation) -> None:
 
 def check_replays(isolation: Isolation) -> None:
     study = isolation.study
-    for series, stored in _stored_simulations(study) if study.config.check_simulator else ():
-        simulate, deadline = _simulating(isolation, series), None
+    for request, records in _stored_simulations(study) if study.config.check_simulator else ():
+        simulate, deadline = _simulating(isolation, request), None
+        stored = records["statistics"]
         for slot, statistics in enumerate(stored):
             replayed = simulate(slot)
             if not _agree(replayed, statistics):
@@ -72,7 +76,7 @@ def check_replays(isolation: Isolation) -> None:
                     return logging.getLogger(__name__).warning(
                         "The simulator does not repeat itself for one seed, so a change to it cannot be detected."
                     )
-                parameters = dict(zip(study.priors, series.parameters[slot].tolist(), strict=True))
+                parameters = dict(zip(study.priors, records["parameters"][slot].tolist(), strict=True))
                 raise SongabcError(
                     f"{study.layout.root} holds results of another simulator. Nothing has been changed.\n"
                     f"  At {parameters}, it gave {_brief(statistics)}, and now gives {_brief(replayed)}.\n"
@@ -84,40 +88,33 @@ def check_replays(isolation: Isolation) -> None:
                 break
 
 
-def _stored_simulations(study: Study) -> Iterator[tuple[Series, Floats]]:
+def _stored_simulations(study: Study) -> Iterator[tuple[Request, Records]]:
     """From the first and the last generation of full simulations, or else from the posterior."""
-    layout, found = study.layout, []
-    for path in filter(is_intact, layout.generations()):
-        if (summary := simulations.read_summary(path)).finished:
-            found.append((summary.generation, path))
-    sources = [
-        (number, read_header(path), simulations.read_first_attempts(path, 20 * REPLAYS))
-        for number, path in sorted({min(found), max(found)} if found else ())
-    ]
+    layout = study.layout
+    full = {
+        summary.generation: layout.generation(summary.generation)
+        for summary in read_summaries(layout)
+        if summary.finished
+    }
+    ends = sorted({min(full), max(full)} if full else ())
+    sources = [(number, read_header(full[number]), read_first_attempts(full[number], 20 * REPLAYS)) for number in ends]
     if is_intact(layout.posterior) and not sources and (posterior := read_posterior(layout.posterior)).accepted:
         sources = [(posterior.result.generation, posterior.header, posterior.accepted.records)]
     for number, header, records in sources:
         records = records[np.isfinite(records["statistics"]).all(axis=(1, 2))][:REPLAYS]
         keys = keys_of(Purpose.SIMULATION, records["slot"], number, records["attempt"])
-        yield (
-            replace(
-                statistics_series(study, "", "", records["parameters"], keys),
-                endings=records["chosen_ending"] if header.endings > 1 else None,
-                previews=header.has_previews,
-                seeds_globals=header.seeds_globals,
-            ),
-            records["statistics"],
-        )
+        endings = records["chosen_ending"] if header.endings > 1 else None
+        yield given_request(header, Given("", "", records["parameters"], keys, None, endings)), records
 
 
-def _simulating(isolation: Isolation, series: Series) -> Callable[[int], Floats]:
-    work = isolation.worker(partial(SeriesWorker, series=series))
+def _simulating(isolation: Isolation, request: Request) -> Callable[[int], Floats]:
+    work = isolation.worker(request)
 
     def simulate(slot: int) -> Floats:
         report = work(Task([Lease(slot, range(1))], seconds=0))
         if report.error:
             raise SongabcError(report.error)
-        return np.asarray(report.records["values"][0])
+        return np.asarray(report.records["statistics"][0])
 
     return simulate
 

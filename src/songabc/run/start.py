@@ -4,17 +4,15 @@ import fcntl
 import json
 import struct
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from songabc.batches.isolation import Isolation
 from songabc.config import Config
 from songabc.errors import SongabcError
-from songabc.inference.rounds import Finish
+from songabc.run.identity import check_same_study
+from songabc.run.protocol import Run
 from songabc.run.simulator_checks import check_simulator
-from songabc.run.state import check_same_study, due_next, is_finished
 from songabc.store.atomic import TEMPORARY_FILES, is_intact
 from songabc.store.layout import Layout
 from songabc.store.ownership import OwnFiles, not_ours
@@ -25,22 +23,38 @@ WHOLE_FILE = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0)
 ABANDONED_SECONDS = 3600
 
 
-def start(isolation: Isolation) -> IO[str]:
-    """Lock the folder and leave the config for the jobs. Closing the returned file releases the lock.
+class Start:
+    """One start of a study. Whatever refuses it does so before anything changes."""
 
-    The kernel releases it too when the process dies, so a lock is never stale.
-    """
-    study, layout = isolation.study, isolation.study.layout
-    _check_nothing_in_the_way(layout)
-    with locking(layout) as lock:
-        check_same_study(study)
-        check_simulator(isolation)
-        leave_config(study.config, layout.config)
-        if is_intact(layout.posterior) and not is_finished(study) and not isinstance(due_next(study), Finish):
-            layout.posterior.replace(layout.previous_posterior)  # so that it cannot pass for the new result
-        if layout.page("report").exists() and not is_intact(layout.posterior):
-            Page(layout.page("report")).withdraw(to=layout.page("previous_report"))
-    return lock
+    def __init__(self, run: Run) -> None:
+        self._run, self._is_checked = run, False
+        self._lock: IO[str] | None = None
+
+    def take_folder(self, needs_study: bool) -> None:
+        """Lock it until `close` or the end of the process, and leave the config for the jobs."""
+        run, layout = self._run, self._run.layout
+        _check_nothing_in_the_way(layout)
+        run.data.check()
+        if needs_study and run.data.is_current():
+            self.check_study()
+        try:
+            layout.root.mkdir(parents=True, exist_ok=True)
+            self._lock = layout.lock.open("a")
+            _take(self._lock, layout)
+            _leave_config(run.config, layout)
+        except OSError as error:
+            raise SongabcError(f"Cannot write to the output folder {layout.root}: {error.strerror}.") from None
+
+    def check_study(self) -> None:
+        """Once its data are there."""
+        if not self._is_checked:
+            check_same_study(self._run.study)
+            check_simulator(self._run.isolation)
+            self._is_checked = True
+
+    def close(self) -> None:
+        if self._lock:
+            self._lock.close()
 
 
 def _check_nothing_in_the_way(layout: Layout) -> None:
@@ -64,22 +78,6 @@ def _is_our_config(path: Path) -> bool:
     return False
 
 
-@contextmanager
-def locking(layout: Layout) -> Iterator[IO[str]]:
-    """The lock outlasts the block, unless that fails."""
-    try:
-        layout.root.mkdir(parents=True, exist_ok=True)
-        lock = layout.lock.open("a")
-    except OSError as error:
-        raise _unwritable(layout, error) from None
-    try:
-        _take(lock, layout)
-        yield lock
-    except BaseException:
-        lock.close()  # a notebook keeps the traceback, which would keep the lock
-        raise
-
-
 def _take(lock: IO[str], layout: Layout) -> None:
     try:
         fcntl.fcntl(lock, fcntl.F_OFD_SETLK, WHOLE_FILE)
@@ -89,28 +87,20 @@ def _take(lock: IO[str], layout: Layout) -> None:
         pass  # a file system without locks; two runs of one study only repeat each other's work
 
 
-def leave_config(config: Config, path: Path) -> None:
-    """For the jobs, in a folder cleared of abandoned files. Where locks do not span nodes, a new one may be in use."""
-    layout = Layout(Path(config.output))
-    try:
-        for depth in ("", "*/", "*/*/"):
-            for half_written in layout.root.glob(depth + TEMPORARY_FILES):
-                with suppress(FileNotFoundError):
-                    if time.time() - half_written.stat().st_mtime > ABANDONED_SECONDS:
-                        half_written.unlink()
-        own = OwnFiles(layout.root)
-        own.adopt([path] if _is_our_config(path) else [])
-        with own.replacing(path) as temporary:
-            temporary.write_text(json.dumps(config.as_dict(), indent=2, default=str, ensure_ascii=False), "utf-8")
-    except OSError as error:
-        raise _unwritable(layout, error) from None
+def _leave_config(config: Config, layout: Layout) -> None:
+    """In a folder cleared of abandoned files. Where locks do not span nodes, a new one may be in use."""
+    for depth in ("", "*/", "*/*/"):
+        for half_written in layout.root.glob(depth + TEMPORARY_FILES):
+            with suppress(FileNotFoundError):
+                if time.time() - half_written.stat().st_mtime > ABANDONED_SECONDS:
+                    half_written.unlink()
+    own = OwnFiles(layout.root)
+    own.adopt([layout.config] if _is_our_config(layout.config) else [])
+    with own.replacing(layout.config) as temporary:
+        temporary.write_text(json.dumps(config.as_dict(), indent=2, default=str, ensure_ascii=False), "utf-8")
 
 
 def is_running(layout: Layout) -> bool:
     with suppress(OSError), layout.lock.open() as lock:
         return bool(struct.unpack_from("h", fcntl.fcntl(lock, fcntl.F_OFD_GETLK, WHOLE_FILE))[0] != fcntl.F_UNLCK)
     return False
-
-
-def _unwritable(layout: Layout, error: OSError) -> SongabcError:
-    return SongabcError(f"Cannot write to the output folder {layout.root}: {error.strerror}.")

@@ -9,14 +9,13 @@ from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
 from songabc.results import Results, load, posterior_path
 from songabc.run.logs import unended_jobs
-from songabc.run.progress import RoundProgress, round_in_progress
+from songabc.run.progress import RoundProgress, request_in_progress
 from songabc.run.start import is_running
-from songabc.store import simulations
-from songabc.store import requests
+from songabc.store import requests, simulations
 from songabc.store.atomic import is_intact
-from songabc.store.simulations import Summary
 from songabc.store.hdf5 import read_header
 from songabc.store.layout import Layout
+from songabc.store.simulations import Summary
 from songabc.tables.writing import rounded
 
 
@@ -54,7 +53,6 @@ def _unfinished(layout: Layout) -> dict[str, Any]:
     intact = list(filter(is_intact, layout.hdf5_files()))
     if not intact and not layout.config.exists():
         raise SongabcError(f"{layout.root} holds no songabc run.")
-    summaries = [simulations.read_summary(path) for path in layout.generations() if path in intact]
     running = is_running(layout)
     advice = "Put right any cause shown above, then run the same command again; finished work is kept."
     state = {
@@ -63,12 +61,12 @@ def _unfinished(layout: Layout) -> dict[str, Any]:
         "message": "Running." if running else f"Not finished, and the workflow is not running. {advice}",
         "failures": [asdict(failure) for failure in unended_jobs(layout) if failure.reported or not running],
         "damaged": [str(path) for path in layout.hdf5_files() if path not in intact],
-        **_totals(sorted(summaries, key=lambda summary: summary.generation)),
+        **_totals(simulations.read_summaries(layout)),
         "priors": read_header(intact[0]).priors_used if intact else [],
     }
     if layout.projection in intact:
         state["cpu_seconds"] += requests.read_projection(layout.projection)[1]
-    if due := round_in_progress(layout):
+    if due := request_in_progress(layout):
         progress = RoundProgress(layout, due)
         state["in_progress"] = str(progress)
         state["simulations"] += progress.simulations
@@ -106,16 +104,6 @@ def describe(state: dict[str, Any]) -> str:
         sections += [f"{job['job']} did not finish. Its log is {job['log']}\n{job['why']}" for job in state["failures"]]
     report = state.get("report") and f"Report: {state['report']}"
     return "\n\n".join(filter(None, [*sections, f"{totals}\n{state['message']}", report]))
-
-
-def describe_generation(summary: Summary) -> str:
-    if summary.generation == PILOT:
-        return f"pilot: done, {summary.simulations} simulated"
-    return (
-        f"generation {summary.generation}{' (scouts)' if summary.scouting else ''}: "
-        f"threshold {summary.epsilon:.4g}, {summary.particles} accepted, "
-        f"acceptance rate {summary.particles / summary.attempts:.2%}, effective sample {summary.ess:.0f}"
-    )
 
 
 def _generations_table(state: dict[str, Any]) -> str:

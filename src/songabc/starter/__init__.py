@@ -7,13 +7,14 @@ from songabc.errors import SongabcError
 _HERE = Path(__file__).parent
 # A wheel holds a copy of the workflow (see pyproject.toml); an editable install uses the checkout's own.
 SHIPPED = _HERE / "shipped" if (_HERE / "shipped").is_dir() else _HERE.parents[2]
-SNAKEFILE = SHIPPED / "Snakefile"
+SNAKEFILE = SHIPPED / "workflow/Snakefile"
 STUDY_FILES = {
     "Snakefile": _HERE / "Snakefile",
     "study.yaml": _HERE / "study.yaml",
     "simulated_repertoires.csv": SHIPPED / "examples/simulated_repertoires.csv",
     "profiles/default/config.yaml": SHIPPED / "workflow/profiles/default/config.yaml",
     "slurm/config.yaml": SHIPPED / "cluster_profiles/slurm/config.yaml",
+    "allocation/config.yaml": SHIPPED / "cluster_profiles/allocation/config.yaml",
     "local/config.yaml": SHIPPED / "cluster_profiles/local/config.yaml",
 }
 

@@ -1,6 +1,7 @@
 """Files that appear whole or not at all, and that show any later damage."""
 
 import hashlib
+import json
 import os
 import time
 import uuid
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import h5py
 
@@ -67,7 +68,7 @@ def seal(path: Path) -> None:
         file.seek(DECLARED_END.start)
         file.write((size + SEAL_BYTES).to_bytes(8, "little"))
         file.seek(size)  # which flushes
-        file.write(_digest(path, size))
+        file.write(_hashed(path, size))
 
 
 def is_intact(path: Path) -> bool:
@@ -89,11 +90,11 @@ def _checked_seal(path: Path) -> bytes | None:
     with path.open("rb") as file:
         declared_size = int.from_bytes(file.read(DECLARED_END.stop)[DECLARED_END], "little")
         file.seek(max(size - SEAL_BYTES, 0))
-        if (found := file.read()) == _digest(path, size - SEAL_BYTES):
+        if (found := file.read()) == _hashed(path, size - SEAL_BYTES):
             return found
     # Before version 3 the seal lay past the declared end, and opening the file read-write removed it.
     if declared_size == size and _predates_version_3(path):
-        return _digest(path, size)
+        return _hashed(path, size)
     return None
 
 
@@ -103,12 +104,18 @@ def _predates_version_3(path: Path) -> bool:
     return False
 
 
-def _digest(path: Path, length: int) -> bytes:
+def _hashed(path: Path, length: int) -> bytes:
     with path.open("rb") as file:
         head = bytearray(file.read(max(min(length, OPEN_FLAGS.stop), 0)))
         head[OPEN_FLAGS] = bytes(len(head[OPEN_FLAGS]))
-        digest, length = hashlib.sha256(head), length - len(head)
+        state, length = hashlib.sha256(head), length - len(head)
         while length > 0 and (block := file.read(min(length, 1 << 20))):
-            digest.update(block)
+            state.update(block)
             length -= len(block)
-    return digest.digest()
+    return state.digest()
+
+
+def digest(*parts: Any) -> str:
+    """Names what a file was made from. The file is current for as long as that stays the same."""
+    text = json.dumps(parts, sort_keys=True, default=lambda array: hashlib.sha256(array.tobytes()).hexdigest())
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -17,20 +17,22 @@ import numpy as np
 from songabc.arrays import Integers, Records
 from songabc.store.atomic import is_intact
 from songabc.store.layout import Layout
-from songabc.store.requests import Request, plan_digest
 from songabc.store.records import chunk_slices, record_type
+from songabc.store.requests import Request
 
 SYNC_SECONDS = 5.0
 CHECKSUM = np.dtype("<u8")
-# What every kind of record has, and a scan reads.
+# What a scan reads.
 INDEXED = [("slot", "<i8"), ("attempt", "<i8"), ("distance", "<f8"), ("finished", "?"), ("timed_out", "?")]
 INDEX = np.dtype([*INDEXED, ("journal", "i4"), ("row", "i8")])
 
 
-class JournalFolder:
-    def __init__(self, folder: Path, record: np.dtype[np.void]) -> None:
-        self.folder = folder
-        self.entry = np.dtype([("record", record), ("cpu_seconds", "<f8"), ("checksum", CHECKSUM)])
+class Journals:
+    """All journals of one request."""
+
+    def __init__(self, layout: Layout, request: Request) -> None:
+        self.folder = layout.request(request.name).parent / request.source
+        self.entry = np.dtype([("record", record_type(request.header)), ("cpu_seconds", "<f8"), ("checksum", CHECKSUM)])
         self.cpu_seconds = 0.0  # of the entries scanned so far
         self._rows_scanned: dict[Path, int] = {}
 
@@ -65,15 +67,8 @@ class JournalFolder:
             yield chunk
 
 
-class Journals(JournalFolder):
-    """All journals of one round."""
-
-    def __init__(self, layout: Layout, due: Request) -> None:
-        super().__init__(layout.work(due.order.generation) / plan_digest(due), record_type(due.header))
-
-
 class JournalWriter:
-    def __init__(self, journals: JournalFolder) -> None:
+    def __init__(self, journals: Journals) -> None:
         journals.folder.mkdir(parents=True, exist_ok=True)
         self._entry = journals.entry
         self._file = (journals.folder / f"{uuid.uuid4().hex}.journal").open("xb")

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from songabc.inference.rounds import PILOT
 
+STAGES = ("pilot", "generation_[0-9][0-9]", "generation_[0-9][0-9][0-9]")
+SERIES = ("replays", "predictive", "validation", "signatures")
+
 
 def stage_name(generation: int) -> str:
     return "pilot" if generation == PILOT else f"generation_{generation:02d}"
@@ -43,45 +46,27 @@ class Layout:
     def folders(self) -> list[Path]:
         return [self.root / name for name in ("analyses", "generations", "logs", "work")]
 
-    def generation(self, generation: int) -> Path:
-        return self.root / "generations" / f"{stage_name(generation)}.h5"
-
-    def work(self, generation: int) -> Path:
-        """The plan and journals of a round in progress."""
-        return self.root / "work" / stage_name(generation)
-
-    def plan(self, generation: int) -> Path:
-        return self.work(generation) / "plan.h5"
-
-    @property
-    def syllables(self) -> Path:
-        return self.root / "syllables"
-
-    @property
-    def repertoires(self) -> Path:
-        """The table that is fitted, in a study that starts from contours."""
-        return self.syllables / "repertoires.csv"
-
     def page(self, name: str) -> Path:
         return self.root / f"{name}.html"
 
-    def series(self, name: str) -> Path:
-        """Simulations made beside the fit."""
-        return self.root / "analyses" / f"{name}.h5"
+    def simulations(self, name: str) -> Path:
+        return self.root / ("analyses" if name in SERIES else "generations") / f"{name}.h5"
 
-    def series_work(self, name: str) -> Path:
-        return self.root / "work" / name
+    def generation(self, generation: int) -> Path:
+        return self.simulations(stage_name(generation))
+
+    def request(self, name: str) -> Path:
+        """Of the round in progress, whose journals lie beside it."""
+        return self.root / "work" / name / "plan.h5"
 
     def generations(self) -> list[Path]:
-        return self._stages("generations/{}.h5")
+        """In order."""
+        return [path for name in STAGES for path in sorted(self.root.glob(f"generations/{name}.h5"))]
 
-    def plans(self) -> list[Path]:
-        return self._stages("work/{}/plan.h5")
-
-    def _stages(self, pattern: str) -> list[Path]:
-        names = ("generation_[0-9][0-9]", "generation_[0-9][0-9][0-9]", "pilot")
-        return [path for name in names for path in sorted(self.root.glob(pattern.format(name)))]
+    def requests(self) -> list[Path]:
+        return [path for name in (*STAGES, *SERIES) for path in self.root.glob(f"work/{name}/plan.h5")]
 
     def hdf5_files(self) -> list[Path]:
+        """Those of the fit."""
         results = [path for path in (self.posterior, self.previous_posterior, self.projection) if path.exists()]
-        return [*results, *self.generations(), *self.plans()]
+        return [*results, *self.generations(), *(path for path in self.requests() if path.parent.name not in SERIES)]

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import h5py
 
-from songabc.arrays import Floats
+from songabc.arrays import Floats, Records
+from songabc.inference.keys import Purpose, generator
 from songabc.inference.projection import Projection
 from songabc.inference.rounds import Finish
+from songabc.inference.weights import systematic_resample
 from songabc.store import hdf5
-from songabc.store.simulations import Particles, Summary, read_particles, write_particles
 from songabc.store.hdf5 import Header
+from songabc.store.simulations import Particles, Summary, read_particles, write_particles
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,13 @@ class Posterior:
     def result(self) -> Summary:
         return next(summary for summary in self.generations if summary.generation == self.finish.generation)
 
+    def draws(self, particles: Particles) -> Records:
+        """As many as there are particles, equally weighted."""
+        rng = generator(self.header.identity["seed"], Purpose.DRAWS)
+        return particles.records[systematic_resample(particles.weights, len(particles.weights), rng)]
 
-def write_posterior(path: Path, posterior: Posterior, draws: Floats, projection: Projection) -> None:
-    """`draws` are equally weighted, (draws, parameters)."""
+
+def write_posterior(path: Path, posterior: Posterior, projection: Projection) -> None:
     header, finish, result = posterior.header, posterior.finish, posterior.result
     with hdf5.create(path, "posterior", header) as file:
         file.attrs.update(
@@ -45,7 +51,7 @@ def write_posterior(path: Path, posterior: Posterior, draws: Floats, projection:
         write_particles(file, header, posterior.particles)
         if posterior.accepted and posterior.accepted is not posterior.particles:
             write_particles(file, header, posterior.accepted, "accepted")
-        _write_draws(file.create_group("posterior"), header, draws)
+        _write_draws(file.create_group("posterior"), header, posterior.draws(posterior.particles)["parameters"])
         file["posterior"].attrs["ess"] = result.ess
 
         def add(name: str, values: object, *axes: str) -> None:

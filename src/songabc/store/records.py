@@ -32,7 +32,12 @@ CHUNK_BYTES = 1 << 25
 
 
 def _columns(header: Header) -> Columns:
-    return COLUMNS | (PREVIEW_COLUMNS if header.has_previews else {}) | (ENDING_COLUMNS if header.endings > 1 else {})
+    columns = (
+        COLUMNS | (PREVIEW_COLUMNS if header.has_previews else {}) | (ENDING_COLUMNS if header.endings > 1 else {})
+    )
+    if header.probe_shape is not None:
+        columns["values"] = "<f8", tuple(f"axis_{at + 1}" for at in range(len(header.probe_shape)))
+    return columns
 
 
 def record_type(header: Header) -> np.dtype[np.void]:
@@ -49,7 +54,8 @@ def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
 def write_records(group: h5py.Group, axis: str, header: Header, count: int, chunks: Iterable[Records]) -> None:
     dtype, coordinates = record_type(header), header.coordinates
     for name, (kind, axes) in _columns(header).items():
-        name_axes(group.create_dataset(name, (count, *dtype[name].shape), kind), (axis, *axes), coordinates)
+        packing = {"compression": "gzip", "compression_opts": 1} if name == "values" else {}  # mostly padding
+        name_axes(group.create_dataset(name, (count, *dtype[name].shape), kind, **packing), (axis, *axes), coordinates)
     start = 0
     for chunk in chunks:
         for name in dtype.names or ():

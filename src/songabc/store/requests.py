@@ -1,4 +1,4 @@
-"""Plans and projections on disk: a group per object, and a dataset per field."""
+"""Requests and projections on disk: a group per object, and a dataset per field."""
 
 import hashlib
 from collections.abc import Iterator
@@ -14,28 +14,46 @@ from songabc.inference.gating import Gate
 from songabc.inference.kernel import KernelProposal
 from songabc.inference.mixture import Mixture
 from songabc.inference.networks import Logistic, Network
-from songabc.inference.plan import Plan, Target
-from songabc.inference.projection import Projection
+from songabc.inference.plan import Given, Plan
+from songabc.inference.projection import Projection, Target
 from songabc.inference.proposals import PriorProposal
-from songabc.inference.rounds import Order
+from songabc.inference.rounds import PILOT, Order
 from songabc.inference.screening import Screen
 from songabc.inference.steps import Steps
 from songabc.store import hdf5
+from songabc.store.atomic import until_changed
 from songabc.store.hdf5 import Header
+from songabc.store.layout import stage_name
 
 PROPOSALS = (PriorProposal, KernelProposal, MixtureProposal, Mixture)
 SCREENS = (Screen, Gate, Network, Logistic, Steps)
-TYPES = {cls.__name__: cls for cls in (Order, Plan, Target, Projection, *PROPOSALS, *SCREENS)}
+TYPES = {cls.__name__: cls for cls in (Order, Given, Plan, Target, Projection, *PROPOSALS, *SCREENS)}
 
 
 @dataclass(frozen=True)
 class Request:
-    """A plan file: the round that is due, and how its attempts are made."""
+    """Simulations to make: `header` says what to keep of each, `order` how many, and `plan` which."""
 
     header: Header
     order: Order
-    plan: Plan
-    cpu_seconds: float  # spent on planning
+    plan: Plan | Given
+    cpu_seconds: float = 0.0  # spent on planning
+
+    @property
+    def name(self) -> str:
+        return self.plan.name if isinstance(self.plan, Given) else stage_name(self.order.generation)
+
+    @property
+    def source(self) -> str:
+        """Equal for requests that make the same attempts. Journals are filed under it, so two never mix."""
+        if isinstance(self.plan, Given):
+            return self.plan.source
+        contents = _contents((self.plan, self.order.previews, self.header.identity["seed"]))
+        return hashlib.sha256(b"".join(contents)).hexdigest()[:16]
+
+
+def given_request(header: Header, given: Given) -> Request:
+    return Request(header, Order(PILOT, np.inf, len(given.keys), attempt_limit=1, scouting=True), given)
 
 
 def _parts(value: Any) -> dict[str, Any]:
@@ -63,14 +81,9 @@ def read_object(parent: h5py.Group, name: str) -> Any:
         return cls(**{field.name: read_object(item, field.name) for field in fields(cls)})
     if item is None:
         return None
+    if h5py.check_string_dtype(item.dtype):
+        return item.asstr()[()]
     return item[()] if item.shape else item[()].item()
-
-
-def plan_digest(due: Request) -> str:
-    """Equal for plans that make the same attempts. Journals are filed under it, so two plans never mix."""
-    return hashlib.sha256(b"".join(_contents((due.plan, due.order.previews, due.header.identity["seed"])))).hexdigest()[
-        :16
-    ]
 
 
 def _contents(value: Any) -> Iterator[bytes]:
@@ -81,15 +94,22 @@ def _contents(value: Any) -> Iterator[bytes]:
         yield np.asarray(value).tobytes()
 
 
-def write_request(path: Path, due: Request) -> None:
-    with hdf5.create(path, "plan", due.header) as file:
-        write_object(file, "order", due.order)
-        write_object(file, "plan", due.plan)
-        file.attrs["cpu_seconds"] = due.cpu_seconds
+def write_request(path: Path, request: Request) -> None:
+    with hdf5.create(path, "plan", request.header) as file:
+        write_object(file, "order", request.order)
+        write_object(file, "plan", request.plan)
+        file.attrs["cpu_seconds"] = request.cpu_seconds
+
+
+@until_changed
+def read_order(path: Path) -> Order | None:
+    """None for a series of version 1 or 2."""
+    with hdf5.read(path) as file:
+        return read_object(file, "order")
 
 
 def read_request(path: Path) -> Request:
-    """From a plan file, or from a generation file, which keeps the plan and the order of its latest round."""
+    """From a plan file, or from a file of simulations, which keeps the request of its latest round."""
     with hdf5.read(path) as file:
         order, plan = read_object(file, "order"), read_object(file, "plan")
         return Request(hdf5.header_of(file), order, plan, float(file.attrs["cpu_seconds"]))

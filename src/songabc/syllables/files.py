@@ -32,10 +32,6 @@ class TypingFiles:
     folder: Path
 
     @property
-    def config(self) -> Path:
-        return self.folder / "config.json"
-
-    @property
     def matrix(self) -> Path:
         return self.folder / "dissimilarities.h5"
 

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import leaves_list
 
 from songabc.arrays import Floats, Integers
 from songabc.report.drawing import BLUE, GREY, ORANGE, RED, WIDTH, label, legend_above, log_scale, panels
-from songabc.report.page import Plot, Section, Table
+from songabc.sections import Plot, Section, Table
 from songabc.syllables.clustering import Clustering
 from songabc.syllables.points import Contours, bounds
 from songabc.syllables.settings import Settings

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from songabc.models.culture.mantel import mantel
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
+from songabc.models.culture.mantel import mantel
 from songabc.models.culture.tables.repertoires import Sample
 
 EARTH_RADIUS = 6_371_000

@@ -16,13 +16,13 @@ from songabc.inference.projection import Projection
 from songabc.models.culture import defaults
 from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
 from songabc.models.culture.names import STATISTICS, STREAM_VERSION
-from songabc.models.protocol import Inputs, Model, Parameter, Probe, Signatures
 from songabc.models.culture.tables.repertoires import Sample, read_repertoires
+from songabc.models.protocol import Inputs, Model, Parameter, Probe, Signatures
+from songabc.results import Results
+from songabc.sections import Section
 
 if TYPE_CHECKING:
     from songabc.models.culture.population import Population, Traditions
-    from songabc.report.page import Section
-    from songabc.results import Results
 
 # Long enough for the founders' repertoires to be forgotten, unless mutation is rare.
 MIN_PREVIEW_YEARS = 400
@@ -119,7 +119,7 @@ class SongModel(Model):
 
         return Probe((2, *self._types_shape), singers_and_ages)
 
-    def report_sections(self, results: "Results", replays: Floats | None) -> Iterator["Section"]:
+    def report_sections(self, results: Results, replays: Floats | None) -> Iterator[Section]:
         from songabc.models.culture.report.songs import song_sections
 
         return song_sections(self.samples, self._inputs, self._years, results, replays)
@@ -131,7 +131,7 @@ class SongModel(Model):
             samples = (_sample_at(self._years, population) for population in self.found(parameters, rng))
             return self._by_type(np.unique(songs[songs >= 0], return_counts=True)[1] for songs in samples)
 
-        def section(simulated: Floats) -> "Section":
+        def section(simulated: Floats) -> Section:
             from songabc.models.culture.report.songs import signatures_section
 
             return signatures_section(self.samples, list(conditions), simulated)

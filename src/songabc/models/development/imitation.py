@@ -14,7 +14,8 @@ from songabc.models.development.assignment import regimes
 from songabc.models.development.scenarios import RUNS, SCENARIOS, Scenario, describe
 from songabc.models.development.tasks import TASKS, Task
 from songabc.report.drawing import BLUE, GREEN, GREY, ORANGE, RED, house_style, panels
-from songabc.report.page import Plot, Section, Table, write_page
+from songabc.report.page import write_page
+from songabc.sections import Plot, Section, Table
 from songabc.store.pages import Page
 
 DRAWN_SEED = 0

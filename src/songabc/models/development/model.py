@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +11,15 @@ from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.priors import Prior
 from songabc.models.development.birds import Bird
-from songabc.models.development.learner import LIMITS, STREAM_VERSION, Learner
+from songabc.models.development.learner import STREAM_VERSION
+from songabc.models.development.parameters import LIMITS, Learner
+from songabc.models.development.pitches import read_pitches
 from songabc.models.development.statistics import STATISTICS, Summariser
 from songabc.models.development.tasks import task_named
-from songabc.models.protocol import Inputs, Model, Parameter, Probe
-from songabc.models.development.pitches import read_pitches
 from songabc.models.development.tutoring import Songs, read_designs
-
-if TYPE_CHECKING:
-    from songabc.report.page import Section
-    from songabc.results import Results
+from songabc.models.protocol import Inputs, Model, Parameter, Probe
+from songabc.results import Results
+from songabc.sections import Section
 
 # Log-uniform. The slowest rate halves an error in 700,000 renditions, and the paper's in 35.
 PRIORS = {"learning_rate": (1e-6, 0.1), "pitch_sd": (2.0, 100.0), "match_width": (30.0, 300.0)}
@@ -89,7 +88,7 @@ class SongDevelopment(Model):
 
         return Probe(self.summariser.counts.shape, trajectories)
 
-    def report_sections(self, results: "Results", replays: Floats | None) -> list["Section"]:
+    def report_sections(self, results: Results, replays: Floats | None) -> list[Section]:
         from songabc.models.development.report import development_sections
 
         return development_sections(self.birds, self.summariser, replays)

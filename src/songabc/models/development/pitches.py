@@ -8,8 +8,8 @@ import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers
 from songabc.errors import SongabcError
-from songabc.tables.labels import look_alikes
 from songabc.models.culture.tables.layout import INDIVIDUAL
+from songabc.tables.labels import look_alikes
 from songabc.tables.table import Column, Table, read_table
 
 PITCH_LIMITS = (20, 20_000)  # Hz

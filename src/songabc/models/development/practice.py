@@ -13,7 +13,7 @@ import numpy as np
 from songabc.models.culture.compiling import EntryPoint, kernel
 from songabc.models.culture.kernels.chance import exponential, normal, seeded
 from songabc.models.culture.kernels.lanes import LANES, Array, aligned, store
-from songabc.models.development.learner import Learner
+from songabc.models.development.parameters import Learner
 
 # An average this small moves no pitch by even a rounding error. It becomes 0, so that most pairs need no work.
 FORGOTTEN = 1e-40

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from songabc.inference.diagnostics import INTERVAL
 from songabc.arrays import Floats
+from songabc.inference.diagnostics import INTERVAL
 from songabc.models.development.birds import LATE_BASELINE, Bird
 from songabc.models.development.corrections import correction
 from songabc.models.development.statistics import Summariser
 from songabc.report.drawing import BLUE, GREY, MAX_PANELS, PALE_BLUE, label, legend_above, panels
-from songabc.report.page import Alert, Plot, Section, Table
+from songabc.sections import Alert, Plot, Section, Table
 
 PREDICTED = ("predicted", "lower", "upper")
 

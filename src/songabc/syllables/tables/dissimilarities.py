@@ -10,7 +10,16 @@ from scipy.spatial.distance import pdist, squareform
 
 from songabc.arrays import Flags, Floats
 from songabc.errors import SongabcError
-from songabc.syllables.tables.exemplars import FIELDS, Exemplars, check_count, exemplars_of, joined, numbered, owners, split
+from songabc.syllables.tables.exemplars import (
+    FIELDS,
+    Exemplars,
+    check_count,
+    exemplars_of,
+    joined,
+    numbered,
+    owners,
+    split,
+)
 from songabc.tables.grids import Grid, Row, best_grid, filled
 from songabc.tables.labels import label, name_key
 from songabc.tables.numbers import number_or_nan, parse_numbers

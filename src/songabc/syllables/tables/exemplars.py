@@ -11,11 +11,11 @@ import numpy as np
 
 from songabc.arrays import Integers
 from songabc.errors import SongabcError
-from songabc.syllables.settings import MAX_SYLLABLES
 from songabc.models.culture.tables.coordinates import AXES, Coordinates, read_coordinates
+from songabc.models.culture.tables.layout import INDIVIDUAL, POPULATION
+from songabc.syllables.settings import MAX_SYLLABLES
 from songabc.tables.grids import note
 from songabc.tables.labels import folded
-from songabc.models.culture.tables.layout import INDIVIDUAL, POPULATION
 from songabc.tables.table import Column, Table, read_table
 from songabc.tables.writing import write_csv
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
+from songabc.models.culture.tables.layout import INDIVIDUAL
 from songabc.syllables.clustering import Clustering, agreement, check_type_count
 from songabc.syllables.points import Contours
 from songabc.syllables.settings import Settings
@@ -14,7 +15,6 @@ from songabc.syllables.tables.contours import FREQUENCIES, SYLLABLE, TIME, read_
 from songabc.syllables.tables.dissimilarities import SCORE, SIDES, read_embedding, read_matrix, read_pairs
 from songabc.syllables.tables.exemplars import SONG, Exemplars, check_spellings, with_birds
 from songabc.tables.grids import read_grids
-from songabc.models.culture.tables.layout import INDIVIDUAL
 from songabc.tables.table import Column, read_table
 
 PAIR_COLUMNS = (SCORE, *SIDES["individual"])

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from songabc.models.culture.geography import Geography, MantelRow, SharingRow
 from songabc.report.drawing import BLUE, ORANGE, legend_above, log_scale, panels
-from songabc.report.page import Plot, Section, Table
+from songabc.sections import Plot, Section, Table
 
 PERMUTATIONS = 9999
 LOOKUPS = 3e9  # pairs x permutations that a report will spend on one test: a few seconds

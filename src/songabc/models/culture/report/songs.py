@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from songabc.models.culture import traditions
-from songabc.inference.diagnostics import INTERVAL
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
+from songabc.inference.diagnostics import INTERVAL
+from songabc.models.culture import traditions
 from songabc.models.culture.defaults import SETTINGS
+from songabc.models.culture.tables.repertoires import Sample, read_repertoires
 from songabc.models.protocol import Inputs
 from songabc.report.drawing import (
     BLUE,
@@ -24,9 +25,8 @@ from songabc.report.drawing import (
     log_scale,
     panels,
 )
-from songabc.report.page import Plot, Section, Table
 from songabc.results import Results
-from songabc.models.culture.tables.repertoires import Sample, read_repertoires
+from songabc.sections import Plot, Section, Table
 
 CONDITION_LOOKS = (("black", "-"), (ORANGE, "--"), (GREEN, "-."), (BLUE, ":"), (RED, (0, (6, 1, 1, 1, 1, 1))))
 

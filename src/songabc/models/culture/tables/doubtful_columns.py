@@ -8,9 +8,9 @@ from textwrap import shorten
 import numpy as np
 
 from songabc.models.culture.tables.coordinates import AXES
-from songabc.tables.labels import name_key, name_pattern
 from songabc.models.culture.tables.layout import INDIVIDUAL, TYPE, Layout
 from songabc.models.culture.tables.marks import MARKS, holds_counts, times_sung
+from songabc.tables.labels import name_key, name_pattern
 from songabc.tables.numbers import MISSING
 from songabc.tables.table import REMARKS, Column
 

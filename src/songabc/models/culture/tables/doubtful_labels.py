@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 
 from songabc.errors import SongabcError
-from songabc.tables.labels import folded, look_alikes, name_key, name_pattern
 from songabc.models.culture.tables.layout import Layout, Reading
+from songabc.tables.labels import folded, look_alikes, name_key, name_pattern
 
 Birds = dict[str, dict[str, None]]  # each bird's types, as an ordered set
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from songabc.arrays import Floats
 from songabc.models.culture.tables.coordinates import AXES
-from songabc.tables.labels import name_pattern
 from songabc.models.culture.tables.layout import TYPE, Layout
+from songabc.tables.labels import name_pattern
 from songabc.tables.numbers import MISSING, number_or_nan
 from songabc.tables.table import REMARKS, Column, Table
 

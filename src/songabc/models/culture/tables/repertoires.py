@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from songabc.errors import SongabcError
-from songabc.models.culture.tables import doubtful_columns
-from songabc.models.culture.tables import doubtful_labels
+from songabc.models.culture.tables import doubtful_columns, doubtful_labels
 from songabc.models.culture.tables.coordinates import Coordinates, read_coordinates
 from songabc.models.culture.tables.doubtful_labels import Birds
 from songabc.models.culture.tables.layout import INDIVIDUAL, TYPE, Layout

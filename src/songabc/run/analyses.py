@@ -1,0 +1,119 @@
+"""The steps beside the fit: series of simulations, and the pages that show them."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+
+from songabc.arrays import Floats
+from songabc.inference.plan import Given
+from songabc.run.designs import DESIGNS, validation_quantiles
+from songabc.run.identity import check_same_study
+from songabc.run.protocol import Run, Step, Work
+from songabc.run.simulating import Simulating, stored_request
+from songabc.sections import Section
+from songabc.store.atomic import digest, seal_of
+from songabc.store.pages import Page
+from songabc.store.requests import Request, given_request, read_order, write_request
+from songabc.store.simulations import read_values, series_length
+
+
+class Series(Step):
+    def __init__(self, run: Run, name: str, needs: tuple[str, ...] = ("data",)) -> None:
+        super().__init__(run, name.removesuffix("_series"))
+        self.needs = needs
+
+    @property
+    def path(self) -> Path:
+        return self.run.layout.simulations(self.name)
+
+    def design(self) -> Given | None:
+        """None if the study has no use for this series."""
+        return DESIGNS[self.name](self.run.study)
+
+    def is_current(self) -> bool:
+        return not (given := self.design()) or series_length(self.path, given.source) >= len(given.keys)
+
+    def work(self) -> Work | None:
+        wanted = self._request()
+        stored = stored_request(self.run.layout, self.name, wanted.order)
+        return Simulating(self.run, stored) if stored and stored.source == wanted.source else None
+
+    def make(self) -> None:
+        write_request(self.run.layout.request(self.name), self._request())
+
+    def _request(self) -> Request:
+        """A later round, if the file holds the start of this series."""
+        given, study = self.design(), self.run.study
+        assert given
+        probe = study.simulator.probe(self.name)
+        header = replace(study.header, has_previews=False, probe_shape=list(probe.shape) if probe else None)
+        request = given_request(header, given)
+        if series_length(self.path, given.source) and (earlier := read_order(self.path)):
+            return replace(request, order=replace(request.order, round=earlier.round + 1))
+        return request
+
+
+class Publishing(Step):
+    """A page. What draws it is imported on use, because matplotlib is slow to load."""
+
+    @abstractmethod
+    def sections(self, values: dict[str, Floats]) -> list[Section]:
+        """From those of its series that the study has."""
+
+    @property
+    def path(self) -> Path:
+        return self.run.layout.page(self.name)
+
+    def is_current(self) -> bool:
+        return self._page(self._designs()).is_current()
+
+    def make(self) -> None:
+        from songabc.report.drawing import house_style
+        from songabc.report.page import write_page
+
+        study, designs = self.run.study, self._designs()
+        check_same_study(study)  # the table may have been edited since the start
+        values = {each.name: read_values(study.layout.simulations(each.name), len(each.keys)) for each in designs}
+        title = f"{self.name.capitalize()}: {study.identity['model']} and {Path(study.config.data).name}"
+        with house_style():
+            write_page(self._page(designs), title, self.sections(values))
+
+    def _designs(self) -> list[Given]:
+        used = (self.run.steps[name] for name in self.uses)
+        return [given for step in used if isinstance(step, Series) and (given := step.design())]
+
+    def _page(self, designs: list[Given]) -> Page:
+        posterior = (seal_of(self.run.layout.posterior) or b"").hex() if "posterior" in self.needs else None
+        series = [(given.name, given.source, len(given.keys)) for given in designs]
+        return Page(self.path, digest(metadata.version("songabc"), posterior, series))
+
+
+class Report(Publishing):
+    needs, uses = ("posterior",), ("projection", "replays", "predictive")
+
+    def sections(self, values: dict[str, Floats]) -> list[Section]:
+        from songabc.report.fit import fit_sections
+
+        return fit_sections(self.run.study, values.get("replays"), values.get("predictive"), self.run.data.sections())
+
+    def describe_outcome(self) -> str:
+        return self.run.steps["posterior"].describe_outcome()
+
+
+class Validation(Publishing):
+    uses = ("projection", "validation_series")
+
+    def sections(self, values: dict[str, Floats]) -> list[Section]:
+        from songabc.report.validation import validation_sections
+
+        return validation_sections(self.run.study, validation_quantiles(self.run.study), values["validation"])
+
+
+class Signatures(Publishing):
+    uses = ("signatures_series",)
+
+    def sections(self, values: dict[str, Floats]) -> list[Section]:
+        signatures = self.run.study.model.signatures()
+        by_turn = values["signatures"].reshape(-1, len(signatures.conditions), *signatures.probe.shape)
+        return [signatures.section(by_turn.swapaxes(0, 1))]
