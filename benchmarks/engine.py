@@ -1,6 +1,7 @@
 """The engine's own costs: per simulation beside pyABC, over ranks, and at 10 million attempts."""
 
 import argparse
+import json
 import os
 import resource
 import subprocess
@@ -13,18 +14,15 @@ from pathlib import Path
 
 import numpy as np
 import sbibm_tasks
-from songabc.run.gathering import gather
-from songabc.run.state import due_next
 
 import songabc
 from songabc.batches.attempts import Attempts
-from songabc.batches.isolation import Isolation
 from songabc.config import parse_config
-from songabc.run.planning import plan, project
-from songabc.run.start import start
+from songabc.run.simulating import Simulating
+from songabc.run.start import Start
+from songabc.run.steps import advance, open_run
 from songabc.store.journal import Journals, JournalWriter
 from songabc.store.requests import read_request, write_request
-from songabc.study import open_study
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -64,17 +62,42 @@ def uneven(parameters, rng, log):
     return sbibm_tasks.two_moons(parameters, rng)
 
 
+def planned(config):
+    """A run whose first generation waits for its batches."""
+    run = open_run(parse_config(config))
+    with closing(Start(run)) as start:
+        start.take_folder(needs_study=True)
+        advance(run, ["posterior"], None)
+    return run
+
+
 def time_batch(config, ranks):
     """Wall seconds of the first batch, as the workflow launches it."""
-    study = open_study(parse_config(config))
-    with start(Isolation(study)):
-        project(study)
-        plan(study)
-        job = [sys.executable, "-m", "songabc.run.job", "batch", config["output"], f"{config['output']}/marker"]
-        launcher = [BIN / "mpiexec", "-n", str(ranks)] if ranks > 1 else []
-        began = time.monotonic()
-        subprocess.run([*launcher, *job, "--round", "0", "--ranks", str(ranks)], check=True, capture_output=True)
-        return time.monotonic() - began
+    root = planned(config).layout.root
+    job = [sys.executable, "-m", "songabc.run.job", "batch", root, root / "marker", "generation_01"]
+    launcher = [BIN / "mpiexec", "-n", str(ranks)] if ranks > 1 else []
+    began = time.monotonic()
+    subprocess.run([*launcher, *job, "--ranks", str(ranks)], check=True, capture_output=True)
+    return time.monotonic() - began
+
+
+def generation(folder):
+    """The fixed CPU cost of a generation through Snakemake: the difference that ten more of them make."""
+    for shape in ({"ranks": 1}, {"ranks": 2}, {"ranks": 1, "batches": 2}):
+        seconds = []
+        for count in (2, 12):
+            study = {"epsilon": [10 - number / 10 for number in range(count)], "particles": 20, "projection": "none"}
+            output = tempfile.mkdtemp(dir=folder)
+            (folder / "study.json").write_text(
+                json.dumps(toy_study(folder, sampler="paper", output=output, **study | shape))
+            )
+            command = [BIN / "snakemake", "-s", ROOT / "Snakefile", "--cores", "2", "--configfile", "study.json"]
+            began = cpu_time()
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            seconds.append(cpu_time() - began)
+        print(
+            f"{shape}: {(seconds[1] - seconds[0]) / 10:.2f} CPU s per generation, {seconds[0]:.1f} s for a run of two"
+        )
 
 
 def scaling(folder):
@@ -96,33 +119,29 @@ def balance(folder):
 
 def large(folder):
     """Gather and plan after a generation of 100,000 particles and 10 million made-up attempts."""
-    study = open_study(parse_config(toy_study(folder, projection="none", epsilon=[0.5, 0.2], particles=100_000)))
-    with start(Isolation(study)):
-        project(study)
-        plan(study)
-        rng, tries = np.random.default_rng(1), 100
-        due = read_request(study.layout.plan(1))
-        due = replace(due, order=replace(due.order, attempt_limit=tries))
-        write_request(study.layout.plan(1), due)
-        with closing(JournalWriter(Journals(study.layout, due))) as journal:
-            for first in range(0, 100_000, 2000):
-                records = np.zeros(2000 * tries, Attempts(study, due).record_type)
-                records["slot"], records["attempt"] = np.divmod(np.arange(len(records)) + first * tries, tries)
-                records["quantiles"] = rng.random((len(records), 2))
-                records["statistics"][:, 0] = records["quantiles"] - 0.5 + rng.normal(0, 0.1, (len(records), 2))
-                records["distance"] = np.where(records["attempt"] == tries - 1, 0.1, 1)
-                records["screen_chance"] = records["gate_chance"] = records["finished"] = 1
-                journal.append(records, 0)
-        for name, step in (("gather", lambda: gather(study.layout, 1, 0)), ("plan", lambda: plan(study))):
-            began = cpu_time()
-            step()
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            print(f"{name}: {cpu_time() - began:.0f} CPU s, peak memory so far {peak:.2f} GB")
-        assert due_next(study).generation == 2
+    run = planned(toy_study(folder, projection="none", epsilon=[0.5, 0.2], particles=100_000))
+    rng, tries, path = np.random.default_rng(1), 100, run.layout.request("generation_01")
+    request = read_request(path)
+    write_request(path, request := replace(request, order=replace(request.order, attempt_limit=tries)))
+    with closing(JournalWriter(Journals(run.layout, request))) as journal:
+        for first in range(0, 100_000, 2000):
+            records = np.zeros(2000 * tries, Attempts(run.study, request).record_type)
+            records["slot"], records["attempt"] = np.divmod(np.arange(len(records)) + first * tries, tries)
+            records["quantiles"] = rng.random((len(records), 2))
+            records["statistics"][:, 0] = records["quantiles"] - 0.5 + rng.normal(0, 0.1, (len(records), 2))
+            records["distance"] = np.where(records["attempt"] == tries - 1, 0.1, 1)
+            records["screen_chance"] = records["gate_chance"] = records["finished"] = 1
+            journal.append(records, 0)
+    for name, step in (("gather", Simulating(run, request).gather), ("plan", run.steps["posterior"].make)):
+        began = cpu_time()
+        step()
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        print(f"{name}: {cpu_time() - began:.0f} CPU s, peak memory so far {peak:.2f} GB")
+    assert run.layout.request("generation_02").exists()
 
 
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (overhead, scaling, balance, large)}
+    benchmarks = {function.__name__: function for function in (overhead, generation, scaling, balance, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     with tempfile.TemporaryDirectory() as scratch:

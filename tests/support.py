@@ -43,7 +43,7 @@ def song_config(folder, name="output", **changes):
 
 def snakemake_command(folder, config, *options):
     """Run it in `folder`, which stands in for a clone: links lead to the workflow's files."""
-    for name in ("Snakefile", "workflow", "profiles", "slurm", "local", "cluster_profiles"):
+    for name in ("Snakefile", "workflow", "profiles", "slurm", "local", "allocation", "cluster_profiles"):
         if not (folder / name).exists():
             (folder / name).symlink_to(ROOT / name)
     (folder / "study.json").write_text(json.dumps(config))

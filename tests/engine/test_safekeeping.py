@@ -11,7 +11,7 @@ from support import EXAMPLE_TABLE, assert_same_results, song_config
 import songabc
 from songabc.config import read_config
 from songabc.errors import SongabcError
-from songabc.run import serial
+from songabc.run.simulating import Simulating
 from songabc.run.status import describe, status
 
 
@@ -54,7 +54,7 @@ def test_a_damaged_result_is_made_again_and_nothing_else_is(toy, name, how):
 def test_damaged_work_in_progress_is_made_again(toy, monkeypatch, pattern, how):
     whole, broken = toy(name="whole"), toy()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(serial, "gather", lambda *_: 1 / 0)
+        patch.setattr(Simulating, "_log_share", lambda *_: 1 / 0)
         songabc.fit(broken)
     damage(next(Path(broken["output"]).rglob(pattern)), how)
     assert not status(Path(broken["output"]))["complete"]
@@ -105,7 +105,7 @@ def test_other_model_code_is_refused(toy, tmp_path, edited):
 
 def test_a_continued_run_does_not_show_its_old_posterior_as_the_result(toy, monkeypatch):
     songabc.fit(toy(epsilon=[2]))
-    monkeypatch.setattr(serial, "gather", lambda *_: 1 / 0)
+    monkeypatch.setattr(Simulating, "_log_share", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         songabc.fit(config := toy(epsilon=[2, 1]))
     assert not status(Path(config["output"]))["complete"]

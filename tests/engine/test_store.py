@@ -117,3 +117,15 @@ def test_the_seal_shows_any_changed_or_missing_byte(tmp_path):
         ):
             (tmp_path / f"{name}{at}").write_bytes(damaged)
             assert not is_intact(tmp_path / f"{name}{at}")
+
+
+@pytest.mark.parametrize("sampler", ["guided", "paper"])
+def test_the_stored_density_is_normalised(toy, sampler):
+    """So the mean weight of the accepted attempts is the prior's chance of acceptance: at its bound, epsilon in 10."""
+    config = toy(observed=[5], epsilon=[2, 0.3], particles=2000, sampler=sampler)
+    songabc.fit(config)
+    with h5py.File(Path(config["output"], "generations/generation_02.h5")) as file:
+        accepted, attempts = file["attempts/distance"][:] < 0.3, file["attempts"]
+        assert np.mean(accepted * np.exp(-attempts["log_density"][:])) == pytest.approx(0.03, rel=0.08)
+        raw = accepted * np.exp(-attempts["log_proposal"][:]) / attempts["screen_chance"]
+        assert raw.mean() != pytest.approx(0.03, rel=0.15)

@@ -12,16 +12,16 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from songabc.run.series import gather_series, run_series_batch
 from support import EXAMPLE_TABLE, song_config
 
 import songabc
-from songabc.batches.isolation import Isolation
+from songabc.batches.ranks import Ranks
 from songabc.config import parse_config
-from songabc.run.designs import design
-from songabc.run.start import is_running, start
+from songabc.run.serial import make
+from songabc.run.start import is_running
+from songabc.run.steps import open_run
 from songabc.store.journal import JournalWriter
-from songabc.study import open_study
+from songabc.store.layout import Layout
 
 NAME = "<b>$x$</b>"
 MISFIT = "The model does not reproduce the data"
@@ -144,12 +144,13 @@ def test_a_series_resumes_and_extends_without_repeating_work(toy, monkeypatch):
 
     made, append = [], JournalWriter.append
     monkeypatch.setattr(JournalWriter, "append", lambda *call: (made.extend(call[1]), append(*call)))
-    study = open_study(parse_config(pieces | {"analyses": {"validation": 120}}))
-    for batch in (3, 1, 2):
-        assert gather_series(study, design(study, "validation")) is None
-        with closing(Isolation(study)) as isolation:
-            run_series_batch(isolation, "validation", batch, batches=3)
-    assert len(gather_series(study, design(study, "validation"))) == 120
+    with closing(run := open_run(parse_config(pieces | {"analyses": {"validation": 120}}))):
+        run.steps["validation_series"].make()
+        work = run.steps["validation_series"].work()
+        for batch in (3, 1, 2):
+            assert not work.gather()
+            work.do(Ranks(None, run), batch, batches=3)
+    assert work.gather() and len(series_values(pieces, "validation")) == 120
     songabc.validate(pieces)
     assert len(made) == 300
     np.testing.assert_equal(series_values(pieces, "validation"), series_values(whole, "validation"))
@@ -158,19 +159,14 @@ def test_a_series_resumes_and_extends_without_repeating_work(toy, monkeypatch):
 def test_a_series_keeps_to_the_time_limit_with_the_same_results(toy):
     free, limited = (toy(name=name, analyses={"validation": 100}) for name in ("free", "limited"))
     for config in (free, limited | {"simulation_time_limit": 60}):
-        study = open_study(parse_config(config))
-        with closing(Isolation(study)) as isolation:
-            run_series_batch(isolation, "validation", 1, 1)
-        gather_series(study, design(study, "validation"))
+        make(config, "validation_series")
     np.testing.assert_equal(series_values(limited, "validation"), series_values(free, "validation"))
 
 
-def test_a_refused_start_does_not_keep_the_lock(toy):
-    songabc.fit(toy())
-    study = open_study(parse_config(toy(seed=2)))
-    with pytest.raises(songabc.SongabcError, match="another study") as kept:
-        start(Isolation(study))
-    assert kept.traceback and not is_running(study.layout)
+def test_a_failed_run_does_not_keep_the_lock(toy):
+    with pytest.raises(songabc.SongabcError, match="own fault") as kept:
+        songabc.fit(config := toy("raises"))
+    assert kept.traceback and not is_running(Layout(Path(config["output"])))
 
 
 def test_signatures(song, toy):

@@ -1,7 +1,5 @@
 """A study that names contours: its steps resume, its results never mix, and it ends in a posterior."""
 
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,12 +8,26 @@ from support import snakemake
 from syllable_checks import CONTOURS, FROM_ZERO, classify
 
 import songabc
+from songabc.batches.ranks import Ranks
 from songabc.config import parse_config
 from songabc.errors import SongabcError
+from songabc.run.serial import make
+from songabc.run.steps import open_run
 from songabc.syllables import pairs
 from songabc.syllables import steps as syllable_types
-from songabc.syllables.steps import Typing, make_types
 from songabc.syllables.tables import contours
+
+
+def typing_of(config):
+    return open_run(config).data
+
+
+def make_types(config):
+    make(config.as_dict(), "data")
+
+
+def compare_second_half(typing):
+    typing.do(Ranks(None, typing.run), batch=2, batches=2)
 
 
 @pytest.fixture
@@ -34,25 +46,24 @@ def compared(monkeypatch):
 
 
 def test_only_missing_or_damaged_parts_are_compared(study, compared, capsys):
-    typing = Typing(config := parse_config(study | {"batches": 2}))
-    assert typing.jobs_lacking() == ([1, 2], 2)
-    typing.compare(job=2, jobs=2, threads=1)
-    typing.conclude()
-    assert (compared, typing.jobs_lacking(), typing.has_types()) == ([1, 3], ([1], 2), False)
+    typing = typing_of(config := parse_config(study | {"batches": 2}))
+    assert typing.lacking()[:2] == ([1, 2], 2)
+    compare_second_half(typing)
+    assert (compared, typing.lacking()[:2], typing.has_types()) == ([1, 3], ([1], 2), False)
     (damaged,) = typing.files.folder.glob("work/part_3_*")
     damaged.write_bytes(damaged.read_bytes()[:-40])
     make_types(config)
     assert compared == [1, 3, 0, 2, 3]
     assert not (typing.files.folder / "work").exists()
     rows, _ = classify(capsys, CONTOURS)
-    assert typing.table.read_text().splitlines()[1:] == [",".join(row.values()) for row in rows]
+    assert typing.path.read_text().splitlines()[1:] == [",".join(row.values()) for row in rows]
 
 
 def test_another_cut_reuses_the_matrix_and_other_weights_do_not(study, compared):
     for settings, parts in (({}, 4), ({"types": 3, "time_weight": 10}, 4), ({"types": 3, "time_weight": 5}, 8)):
         make_types(config := parse_config(study | {"syllables": settings}))
         assert len(compared) == parts
-        assert Typing(config).clustering.count == settings.get("types", 6)
+        assert typing_of(config).clustering.count == settings.get("types", 6)
 
 
 def test_types_under_a_fit_cannot_change(study, compared):
@@ -101,23 +112,23 @@ def test_a_fit_to_such_types_is_kept_but_is_not_current(study):
 def test_a_study_that_reads_as_before_continues(study, compared):
     config = parse_config(study)
     with method_1():
-        Typing(config).compare(job=2, jobs=2, threads=1)
+        compare_second_half(typing_of(config))
     songabc.fit(study)
     assert compared == [1, 3, 0, 2]
-    assert Typing(config).is_done()
+    assert typing_of(config).is_current()
 
 
 def test_no_file_of_the_users_is_replaced(study):
-    typing = Typing(config := parse_config(study))
-    typing.table.parent.mkdir(parents=True)
-    for path in (typing.table, typing.page.path):
+    typing = typing_of(config := parse_config(study))
+    typing.path.parent.mkdir(parents=True)
+    for path in (typing.path, typing.page.path):
         path.write_text("mine")
         with pytest.raises(SongabcError, match=path.name):
             make_types(config)
         assert path.read_text() == "mine"
         path.unlink()
     make_types(config)
-    typing.table.write_text("corrected")
+    typing.path.write_text("corrected")
     with pytest.raises(SongabcError, match="has been edited"):
         make_types(parse_config(study | {"syllables": {"types": 3}}))
 
@@ -129,16 +140,12 @@ def test_data_and_contours_exclude_each_other():
         parse_config({"data": "a.csv", "syllables": {"types": 3}})
 
 
-def test_help_and_the_jobs_of_a_fit_import_none_of_this():
-    code = (
-        "import sys, songabc.cli, songabc.run.job, songabc.run.driver; print([m for m in sys.modules if 'syllab' in m])"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
-
-
 def test_the_workflow_stops_at_the_types_on_request(study, tmp_path):
+    table = parse_config(study | {"output": str(tmp_path / "plain")}).data
+    snakemake(tmp_path, study | {"output": "plain", "batches": 2}, "plain/syllables/repertoires.csv", "--cores", "2")
     assert "18 exemplars fall into" in snakemake(tmp_path, study, "types", "--cores", "2")
-    assert Typing(parse_config(study)).has_types()
+    assert Path(table).read_text() == Path(parse_config(study).data).read_text()
+    assert typing_of(parse_config(study)).has_types()
     assert not Path(study["output"], "posterior.h5").exists()
 
 

@@ -28,7 +28,7 @@ def test_ranks_share_a_run_that_finds_its_own_length(tmp_path, toy):
     snakemake(tmp_path, shared, "--profile", "local")
     results = songabc.load(shared["output"])
     assert len(results.posterior.generations) > 2
-    assert len(list(notes.iterdir())) >= 2 * len(results.posterior.generations)
+    assert len(list(notes.iterdir())) == 2
     songabc.fit(alone := toy("notes_where_it_runs", **study, name="alone"))
     assert_same_results(alone, shared)
 
@@ -40,10 +40,15 @@ def test_a_bad_config_is_one_message_before_any_job(tmp_path, toy):
     assert not Path(config["output"]).exists()
 
 
-def test_a_dry_run_writes_nothing(tmp_path, toy):
-    config = toy(projection="pls", batches=3)
-    assert "batch" in snakemake(tmp_path, config, "--cores", "2", "--dry-run")
+def test_a_dry_run_says_what_is_done_and_what_comes_next_and_writes_nothing(tmp_path, toy):
+    config = toy(epsilon=[2], projection="pls", pilot=100, batches=3)
+    assert "towards posterior.h5: the pilot" in snakemake(tmp_path, config, "--cores", "2", "--dry-run")
     assert not Path(config["output"]).exists()
+    songabc.fit(config)
+    before = {path: path.stat().st_mtime_ns for path in Path(config["output"]).rglob("*")}
+    printed = snakemake(tmp_path, config | {"epsilon": [2, 1]}, "--cores", "2", "--dry-run")
+    assert "generation 1: threshold 2, 100 accepted" in printed and "generation 2, at threshold 1" in printed
+    assert {path: path.stat().st_mtime_ns for path in Path(config["output"]).rglob("*")} == before
 
 
 def test_a_model_that_raises_ends_every_rank_with_its_traceback(tmp_path, toy):

@@ -31,7 +31,7 @@ def test_kill_9_loses_little_and_the_work_can_be_shared_out_anew(slow_study):
 
     state = status(study.output)
     assert not state["running"] and state["simulations"] > 150
-    assert "batch_1_of_1_on_2 did not finish" in describe(state) and "same command again" in state["message"]
+    assert "fit_on_2 did not finish" in describe(state) and "same command again" in state["message"]
     study.finish(*LOCAL, batches=3, ranks=1)
     study.assert_as_if_unbroken()
 
@@ -90,9 +90,10 @@ def test_a_full_disk_is_named_and_costs_nothing(slow_study):
         return status(study.output)["failures"][0]
 
     in_batch = run_with_room_for(150_000)
-    assert "batch" in in_batch["job"] and "disk or the quota is full" in in_batch["why"]
+    assert not status(study.output)["generations"]
+    assert "disk or the quota is full" in in_batch["why"]
     in_gather = run_with_room_for(270_000)
-    assert "gather" in in_gather["job"] and "disk or the quota is full" in in_gather["why"]
+    assert "disk or the quota is full" in in_gather["why"]
     study.finish(*LOCAL)
     study.assert_as_if_unbroken(repeats=3000)
     assert not list(study.output.rglob("*tmp"))
@@ -116,7 +117,7 @@ def test_touching_editing_moving_and_forcing_cost_nothing(slow_study):
     written = {path: path.stat().st_mtime_ns for path in moved.rglob("*.h5")}
 
     os.utime(study.config["data"])
-    rules = study.folder / "workflow" / "rules" / "generations.smk"
+    rules = study.folder / "workflow" / "rules" / "jobs.smk"
     rules.write_text(rules.read_text().replace("2>&1", "2>&1 "))
     options = (*LOCAL, "--forceall", "--default-resources", "mem_mb=123")
     study.finish(*options, epsilon=[2], output=str(moved), batches=2, ranks=1)
@@ -135,11 +136,13 @@ def survive_kills(slow_study, kills, seed):
             if process is None or process.returncode == 0:
                 count = len(study.config["epsilon"]) + max(2, kills // 20)
                 study.config["epsilon"] = [0.5 + 1 / number for number in range(1, count + 1)]
+            study.config["batches"] = 1 + len(study.processes) % 2
+            jobs = {"batch": 0.55, "advance": 0.3} if study.config["batches"] > 1 else {"fit": 0.85}
             # Some starts retry killed jobs themselves, so that more of the kills fit into the time.
             process = study.start(*LOCAL, "--retries", str(rng.choice([0, 20])))
-        kind = rng.choice(["batch", "gather", "plan", "Snakemake", "everything"], p=[0.55, 0.2, 0.1, 0.08, 0.07])
+        kind = rng.choice([*jobs, "Snakemake", "everything"], p=[*jobs.values(), 0.08, 0.07])
         found = wait_until(lambda kind=kind, process=process: _find(process, kind) or process.poll() is not None)
-        time.sleep(rng.uniform(0, 1.2 if kind == "batch" else 0.5))
+        time.sleep(rng.uniform(0, 1.2 if kind in ("batch", "fit") else 0.5))
         victim = found is not True and found[rng.integers(len(found))]
         if victim and is_alive(victim.pid):
             with suppress(psutil.NoSuchProcess):

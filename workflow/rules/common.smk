@@ -17,7 +17,8 @@ from songabc.store.atomic import digest
 CLUSTER_RANKS = 4
 # What Snakemake prints for every job would bury the progress. --verbose brings it back.
 JOB_EVENTS = ("job_started", "job_finished", "progress", "run_info", "resources_info")
-JOB_LINES = ("Select jobs", "DAG of jobs will be", "Updating checkpoint", "Warning: the following output files of rule")
+JOB_LINES = ("Select jobs", "DAG of jobs will be", "Updating checkpoint", "Conda environments: ignored")
+JOB_LINES += ("Warning: the following output files of rule",)  # the jobs, not the rule, make a result
 NO_FILE = "(?!)"
 
 
@@ -81,12 +82,12 @@ def jobs_due(target):
     if wave is None:
         return []
     if is_switched_on("allocation") or not (on_cluster() or driver.run.config.batches > 1):
-        checkpoint, wave = checkpoints.fit, wave | {"ranks": ranks}
+        last, wave = checkpoints.fit, wave | {"ranks": ranks}
     else:
-        checkpoint = checkpoints.advance
+        last = checkpoints.advance
     # Or a result that is there, but out of date, would keep Snakemake from running the jobs.
-    workflow.dag.forcefiles.update(checkpoint.rule.expand_output(wave)[0])
-    return checkpoint.get(**wave).output
+    workflow.dag.forcefiles.update(last.rule.expand_output(wave)[0])
+    return last.get(**wave).output
 
 
 def batches_due(wildcards):
@@ -124,6 +125,5 @@ OUTPUT = f"{MARKERS}/{{start}}/output"
 WAVE = "{start}/{wave}_{target}"
 BATCH = f"{WAVE}/{{work}}/batch_{{batch}}_of_{{batches}}_on_{{ranks}}"
 RESULT_FILES = driver.files_pattern if driver and "--delete-all-output" not in sys.argv else NO_FILE
-# The jobs need the songabc that Snakemake has, so its environment is theirs. Only conda's own can be activated.
-IS_CONDA = Path(sys.prefix, "conda-meta").is_dir()
-ENVIRONMENT = sys.prefix if IS_CONDA or not workflow.deployment_settings.deployment_method else None
+# The jobs run in Snakemake's own environment, which this file describes. A second copy must not be deployed.
+ENVIRONMENT = None if workflow.deployment_settings.deployment_method else "../envs/songabc.yaml"

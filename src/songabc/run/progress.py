@@ -82,7 +82,8 @@ class Watch:
         self._said, self._saying = set(map(describe_generation, read_summaries(layout))), threading.Lock()
         self._ending, thread = threading.Event(), threading.Thread(target=self._report, daemon=True)
         thread.start()
-        atexit.register(lambda: (self._ending.set(), thread.join()))  # before h5py shuts down
+        for action in (thread.join, self._ending.set):  # in reverse, before h5py shuts down
+            atexit.register(action)
 
     def say_generations(self) -> None:
         with self._saying:
