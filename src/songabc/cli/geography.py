@@ -6,6 +6,7 @@ from songabc.cli.columns import parse_columns
 from songabc.errors import SongabcError
 from songabc.models.culture.geography import Geography, MantelRow, locate
 from songabc.models.culture.tables.repertoires import read_repertoires
+from songabc.store.atomic import replacing
 from songabc.tables.writing import write_csv
 
 
@@ -23,18 +24,17 @@ def run(arguments: Namespace) -> None:
 
 
 def _save_sharing(geography: Geography, arguments: Namespace) -> None:
-    from songabc.models.culture.report.geography import sharing_figure, sharing_table
+    from songabc.models.culture.report.geography import sharing_plot, sharing_table
     from songabc.report.drawing import house_style  # matplotlib is slow to import
-    from songabc.report.page import save_pdf, save_table
+    from songabc.report.page import save
 
     if any(path and path.exists() and path.samefile(arguments.table) for path in (arguments.sharing, arguments.figure)):
         raise SongabcError(f"That would overwrite the table {arguments.table}. Name another file.")
     rows = geography.sharing_by_distance()
     try:
-        if arguments.sharing:
-            save_table(sharing_table(rows), arguments.sharing)
-        if arguments.figure:
-            with house_style():
-                save_pdf(sharing_figure(rows), arguments.figure)
+        for path, part in ((arguments.sharing, sharing_table), (arguments.figure, sharing_plot)):
+            if path:
+                with house_style(), replacing(path) as temporary:
+                    save(part(rows), temporary)
     except OSError as error:
         raise SongabcError(f"Cannot write {error.filename2 or error.filename}: {error.strerror}.") from None

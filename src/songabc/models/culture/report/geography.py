@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from matplotlib.figure import Figure
-
 from songabc.models.culture.geography import Geography, MantelRow, SharingRow
 from songabc.report.drawing import BLUE, ORANGE, legend_above, log_scale, panels
 from songabc.sections import Plot, Section, Table
@@ -34,14 +32,10 @@ def geography_section(geography: Geography, seed: int) -> Section:
             )
             findings.append(verdict)
     counts = f"Birds with coordinates: {within.birds}. Left out for lack of them: {within.birds_without_coordinates}."
-    caption = (
-        "Sharing against distance. Each point is the mean of a bin, and the bins hold equally many pairs of birds. "
-        "The Jaccard index is the share of two birds' types that both sing."
-    )
     tested = "Mantel tests. r correlates sharing with distance, and p is one-sided, for sharing that declines."
     parts: list[str | Plot | Table] = [
         f"{verdict} {counts}",
-        Plot("geography", caption, sharing_figure(sharing)),
+        sharing_plot(sharing),
         Table("mantel", tested, [name.replace("_", " ") for name in MantelRow._fields], tests),
         sharing_table(sharing),
     ]
@@ -52,7 +46,7 @@ def sharing_table(rows: Sequence[SharingRow]) -> Table:
     return Table("geography", "The bins, in metres.", SharingRow._fields, rows, folded=True)
 
 
-def sharing_figure(rows: Sequence[SharingRow]) -> Figure:
+def sharing_plot(rows: Sequence[SharingRow]) -> Plot:
     figure, (axes,) = panels(1, height=2.4)
     far = max(row.mean_distance for row in rows)
     unit, metres = ("km", 1000) if far > 20_000 else ("m", 1)
@@ -64,4 +58,8 @@ def sharing_figure(rows: Sequence[SharingRow]) -> Figure:
         log_scale(axes, "x", ticks=7)
     axes.set(xlabel=f"distance between two birds ({unit})", ylabel="mean Jaccard index", ylim=(0, None))
     legend_above(figure)
-    return figure
+    caption = (
+        "Sharing against distance. Each point is the mean of a bin, and the bins hold equally many pairs of birds. "
+        "The Jaccard index is the share of two birds' types that both sing."
+    )
+    return Plot("geography", caption, figure)
