@@ -6,15 +6,16 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
+from songabc.arrays import Floats, Integers
 from songabc.inference.priors import Prior
 
 BLUE, PALE_BLUE, ORANGE, RED, GREEN, GREY = "#0072B2", "#A9D3EE", "#E69F00", "#D55E00", "#009E73", "#666666"
@@ -53,6 +54,11 @@ def panels(count: int, columns: int = 4, height: float = 1.7) -> tuple[Figure, l
     return figure, axes[:count]
 
 
+def largest(scores: Floats) -> Integers:
+    """The positions that get a place in a figure, in their own order."""
+    return np.sort(np.argsort(-scores, kind="stable")[:MAX_PANELS])
+
+
 def legend_above(figure: Figure, columns: int | None = None) -> None:
     """One entry for each label in any panel."""
     entries: dict[str, Any] = {}
@@ -78,7 +84,7 @@ def log_scale(axes: Axes, which: str, ticks: int = 5) -> None:
     axis: Axis = getattr(axes, f"{which}axis")
     axis.set_major_locator(FixedLocator(_log_ticks(*axis.get_view_interval(), most=ticks)))
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(lambda value, _: f"{value:g}")
 
 
 def _log_ticks(low: float, high: float, most: int) -> list[float]:
@@ -95,13 +101,11 @@ def _log_ticks(low: float, high: float, most: int) -> list[float]:
     return ticks[:: math.ceil(len(ticks) / most)]
 
 
-def prior_scale(axes: Axes, which: str, prior: Prior, ticks: int = 4) -> None:
+def prior_scale(axes: Axes, which: Literal["x", "y"], prior: Prior, ticks: int = 4) -> None:
     if is_logarithmic(prior):
         log_scale(axes, which, ticks)
     else:
-        getattr(axes, f"{which}axis").set_major_locator(
-            MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=prior.is_discrete)
-        )
+        axes.locator_params(which, nbins=ticks, steps=[1, 2, 5, 10], integer=prior.is_discrete)
 
 
 def is_logarithmic(prior: Prior) -> bool:

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from songabc.arrays import Floats, Integers
+from songabc.arrays import Integers
 from songabc.inference.diagnostics import PredictiveCheck
-from songabc.report.drawing import MAX_PANELS, PALE_BLUE, RED, label, legend_above, panels
+from songabc.report.drawing import MAX_PANELS, PALE_BLUE, RED, label, largest, legend_above, panels
 from songabc.report.summary import listed
 from songabc.sections import Plot, Section, Table
 from songabc.store.hdf5 import Header
@@ -24,7 +24,7 @@ def predictive_section(check: PredictiveCheck, header: Header, source: str) -> S
     )
     if odd := [header.populations[home] for home in np.flatnonzero(check.joint_misfit)]:
         text += f" Taken together, the statistics of {listed(odd)} are unlike the model's."
-    populations, statistics = (_worst(np.abs(check.score).max(axis=axis)) for axis in (1, 0))
+    populations, statistics = (largest(np.abs(check.score).max(axis=axis)) for axis in (1, 0))
     caption = "Observed statistics against the fitted model's."
     if len(populations) * len(statistics) < check.observed.size:
         caption += f" Only the {MAX_PANELS} worst statistics and populations are drawn."
@@ -36,10 +36,6 @@ def predictive_section(check: PredictiveCheck, header: Header, source: str) -> S
     figure = _intervals(check, header, populations, statistics)
     table = Table("predictive_checks", "The numbers.", COLUMNS, rows, folded=True)
     return Section("Does the model fit?", [text, Plot("predictive_checks", caption, figure), table])
-
-
-def _worst(scores: Floats) -> Integers:
-    return np.sort(np.argsort(-scores, kind="stable")[:MAX_PANELS])
 
 
 def _intervals(check: PredictiveCheck, header: Header, populations: Integers, statistics: Integers) -> Figure:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from songabc.inference.projection import Projection
 from songabc.inference.rounds import PILOT
-from songabc.report.drawing import BLUE, GREY, MAX_PANELS, RED, WIDTH, label, legend_above, log_scale, panels
+from songabc.report.drawing import BLUE, GREY, RED, WIDTH, label, largest, legend_above, log_scale, panels
 from songabc.results import Results
 from songabc.sections import Plot, Section, Table
 from songabc.store.simulations import Summary
@@ -66,7 +66,7 @@ def _generations(summaries: Sequence[Summary]) -> Figure:
 
 
 def _loadings(projection: Projection, statistics: Sequence[str]) -> list[Plot | Table]:
-    heaviest = np.sort(np.argsort(-np.abs(projection.loadings).max(axis=1), kind="stable")[:MAX_PANELS])
+    heaviest = largest(np.abs(projection.loadings).max(axis=1))
     loadings = projection.loadings[heaviest, :13]
     rows, components = loadings.shape
     figure = Figure((min(WIDTH, 2.6 + 0.5 * components), 0.9 + 0.23 * rows), layout="constrained")

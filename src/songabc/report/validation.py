@@ -86,8 +86,8 @@ def _true_and_estimated(found: Validation, priors: Mapping[str, Prior], shown: M
         bounds = prior_range(prior)
         axes.plot(bounds, bounds, "k--", linewidth=0.8)
         axes.set(title=label(name), xlabel="true", ylabel="estimated", xlim=bounds, ylim=bounds)
-        for which in "xy":
-            prior_scale(axes, which, prior, ticks=4)
+        prior_scale(axes, "x", prior)
+        prior_scale(axes, "y", prior)
     return figure
 
 
