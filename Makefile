@@ -1,9 +1,9 @@
-PYTHON ?= $(shell command -v python3.11 || command -v python3)
+PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || command -v python3.13 || command -v python3)
 CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install run test verify lint
+.PHONY: install run test verify lint schema
 
 install: $(INSTALLED)
 
@@ -30,3 +30,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakemake --lint
+
+# After a change to the config's keys.
+schema: install
+	$(BIN)/python -c "import sys, yaml; from songabc.config import Config; \
+		print('# Written by make schema, from src/songabc/config.py.'); \
+		yaml.safe_dump(Config.model_json_schema(), sys.stdout, sort_keys=False, width=120)" \
+		>workflow/schemas/config.schema.yaml

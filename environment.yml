@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python>=3.11,<3.14
   - h5py>=3.11
   - matplotlib-base>=3.9
   - numba>=0.68,<0.69

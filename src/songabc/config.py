@@ -1,60 +1,83 @@
-"""A study's config: its keys, their defaults and their checks."""
+"""A study's config: its keys, their defaults and their checks. `make schema` turns it into the editors' schema."""
 
 import shlex
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, WithJsonSchema, field_validator
 
 from songabc import checks
 from songabc.config_file import read_config_file
 from songabc.errors import SongabcError
 from songabc.inference.priors import parse_prior
 
-SAMPLERS = ("guided", "paper")
-ADJUSTMENTS = ("none", "local_linear")
+Sampler = Literal["guided", "paper"]
+SAMPLERS = get_args(Sampler)
 MIN_PILOT = 20
+PATHS = ("data", "contours", "design", "output")
 # The fewest and most simulations of each.
 ANALYSES = {"replays": (0, 10**4), "predictive": (0, 10**6), "signatures": (1, 10**4), "validation": (100, 10**6)}
+# What pydantic's kinds of error ask for, by their first word.
+WANTED = {"int": "a whole number", "bool": "true or false", "string": "text"}
+# `parse_config` fills in `output`, and `data` for a study of contours.
+SCHEMA: dict[str, Any] = {"required": [], "anyOf": [{"required": ["data"]}, {"required": ["contours"]}]}
+Words = Annotated[tuple[str, ...], WithJsonSchema({"type": ["array", "string", "number"]})]
 
 
-@dataclass(frozen=True)
-class Config:
-    """Documented in docs/configuration.md. Paths are absolute, and None means that a key was left out."""
+def key(default: Any, description: str, low: float | None = None, high: float | None = None) -> Any:
+    return Field(default, description=description, ge=low, le=high)
 
-    data: str
-    contours: str | None
-    syllables: dict[str, Any]
-    design: str | None
-    columns: dict[str, Any]
-    populations: tuple[str, ...] | None
-    model: str
-    command: tuple[str, ...] | None
-    deterministic: bool
-    check_simulator: bool
-    output: str
-    seed: int
-    particles: int | None
-    epsilon: tuple[float, ...] | float | None
-    max_simulations: int | None
-    min_acceptance: float | None
-    sampler: str
-    projection: str | None
-    adjustment: str
-    pilot: int | None
-    priors: dict[str, Any]
-    settings: dict[str, Any]
-    truth: dict[str, float]
-    report: bool
-    analyses: dict[str, int]
-    batches: int
-    ranks: int | None
-    simulation_time_limit: float | None
-    on_timeout: str
+
+class Config(BaseModel, frozen=True, extra="forbid", json_schema_extra=SCHEMA):
+    """A songabc study: see docs/configuration.md. Once read, paths are absolute, and None means left out."""
+
+    data: str = key(..., "The table to fit.")
+    contours: str | None = key(None, "In place of `data`: measurements to make syllable types from.")
+    syllables: dict[str, Any] = key({}, "How types are made from `contours`.")
+    design: str | None = key(None, "For song_development: the table of songs that each bird heard.")
+    columns: dict[str, Any] = key({}, "Settles a table that could be read in two ways.")
+    populations: Words | None = key(None, "The populations of the table to use. Left out, all.")
+    model: str = key("conformity", "conformity, attrition, song_development, or FILE.py:NAME for your own.")
+    command: Words | None = key(None, "In place of `model`: a program that simulates.")
+    deterministic: bool = key(False, "Whether the simulator is meant to have no randomness.")
+    check_simulator: bool = key(True, "Whether to try the simulator before any job starts.")
+    output: str = key(..., "The output folder. Left out, results/ and the table's name.")
+    seed: int = key(1, "With the rest of the study, it fixes every particle.", 0, 2**53 - 1)
+    particles: int | None = key(None, "The size of the posterior. Left out, 1000 if the budget allows.", 10, 10**6)
+    epsilon: tuple[float, ...] | float | None = key(None, "Thresholds to follow, or one to reach.")
+    max_simulations: int | None = key(None, "A hard limit, the pilot included.", 1, 10**12)
+    min_acceptance: float | None = key(None, "The acceptance rate below which the run stops.", 1e-8, 1)
+    sampler: Sampler = key("guided", "How parameters are proposed. Both sample the same posterior.")
+    projection: str | None = key(None, "pls, auto, published or none. It sets the scale of `epsilon`.")
+    adjustment: Literal["none", "local_linear"] = key("none", "Adjusts the posterior by regression.")
+    pilot: int | None = key(None, "Simulations from the prior. Left out, at most 2400.", MIN_PILOT, 10**6)
+    priors: dict[str, Any] = key({}, "For each parameter, a fixed number or a prior such as {uniform: [0, 1]}.")
+    settings: dict[str, Any] = key({}, "The model's settings, such as `years`.")
+    truth: dict[str, float] = key({}, "For simulated data: true values, to be shown beside the estimates.")
+    report: bool = key(True, "Whether to write report.html.")
+    analyses: dict[str, int] = key({}, f"How many simulations to make for: {', '.join(ANALYSES)}.")
+    batches: int = key(1, "Jobs per generation.", 1, 10**4)
+    ranks: int | None = key(None, "MPI ranks per job. Left out, --cores, or 4 on a cluster.", 1, 10**4)
+    simulation_time_limit: float | None = key(None, "Seconds after which a simulation is killed.", 0.01, 10**7)
+    on_timeout: Literal["fail", "reject"] = key("fail", "Whether a killed simulation ends the job or is rejected.")
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return self.model_dump()
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read(cls, written: Any, info: ValidationInfo) -> Any:
+        """Left to itself, pydantic takes true for 1, refuses `1e5` as a count, and suggests no near miss."""
+        field = cls.model_fields[name := str(info.field_name)]
+        if field.metadata:
+            return checks.number_within(written, name, field.metadata[0].ge, field.metadata[1].le)
+        if get_origin(field.annotation) is Literal:
+            return checks.known(written, get_args(field.annotation), name)
+        if get_origin(field.annotation) is dict:
+            return {entry: _entry(name, entry, value) for entry, value in checks.mapping(written, name).items()}
+        return READERS[name](written) if name in READERS else written
 
 
 def read_config(path: Path) -> Config:
@@ -63,64 +86,25 @@ def read_config(path: Path) -> Config:
 
 def parse_config(written: Mapping[str, Any]) -> Config:
     """Check all that can be checked without the data. Relative paths start at the working directory."""
-    for key in written:
-        checks.known(key, (field.name for field in fields(Config)), "config key")
-    given = {key: value for key, value in written.items() if value is not None}
-    source = "contours" if "contours" in given else "data"
-    if source not in given:
+    for name in written:
+        checks.known(name, Config.model_fields, "config key")
+    given = {name: value for name, value in written.items() if value is not None}
+    given |= {name: absolute_path(given[name], name) for name in PATHS if name in given}
+    if not (source := given.get("contours") or given.get("data")):
         raise SongabcError("The config needs `data`, the path of the table to fit, or else `contours`.")
-
-    def count(key: str, low: int, high: int) -> int | None:
-        return checks.whole_number(given[key], key, low, high) if key in given else None
-
-    def amount(key: str, low: float, high: float) -> float | None:
-        return checks.number_within(given[key], key, low, high) if key in given else None
-
-    def pairs(key: str) -> dict[str, Any]:
-        return checks.mapping(given.get(key, {}), key)
-
-    data = absolute_path(given[source], source)
-    output = absolute_path(given.get("output", f"results/{Path(data).stem}"), "output")
-    contours, syllables = None, pairs("syllables")
-    if source == "contours":
-        contours, data = data, str(Path(output, "syllables", "repertoires.csv"))
-        if given.get("data", data) != data:
-            raise SongabcError("Give either `data` or `contours`, not both.")
-        if syllables.get("birds") is not None:
-            syllables["birds"] = absolute_path(syllables["birds"], "birds")
-    elif syllables:
+    output = given.setdefault("output", absolute_path(f"results/{Path(source).stem}", "output"))
+    table = str(Path(output, "syllables", "repertoires.csv"))
+    if "contours" in given and given.setdefault("data", table) != table:
+        raise SongabcError("Give either `data` or `contours`, not both.")
+    if "contours" not in given and given.get("syllables"):
         raise SongabcError("The settings under `syllables` are for a study that names `contours` in place of `data`.")
-    return Config(
-        data=data,
-        contours=contours,
-        syllables=syllables,
-        design=absolute_path(given["design"], "design") if "design" in given else None,
-        columns=pairs("columns"),
-        populations=_populations(given.get("populations")),
-        model=absolute_model(given.get("model", "command" if "command" in given else "conformity")),
-        command=_command(given),
-        deterministic=_switch(given.get("deterministic", False), "deterministic"),
-        check_simulator=_switch(given.get("check_simulator", True), "check_simulator"),
-        output=output,
-        seed=checks.whole_number(given.get("seed", 1), "seed", 0, 2**53 - 1),
-        particles=count("particles", 10, 1_000_000),
-        epsilon=_epsilon(given.get("epsilon")),
-        max_simulations=count("max_simulations", 1, 10**12),
-        min_acceptance=amount("min_acceptance", 1e-8, 1),
-        sampler=checks.known(given.get("sampler", SAMPLERS[0]), SAMPLERS, "sampler"),
-        projection=given.get("projection"),
-        adjustment=checks.known(given.get("adjustment", "none"), ADJUSTMENTS, "adjustment"),
-        pilot=count("pilot", MIN_PILOT, 1_000_000),
-        priors={name: parse_prior(prior, name).as_config() for name, prior in pairs("priors").items()},
-        settings=pairs("settings"),
-        truth={name: checks.number(value, f"The truth of {name}") for name, value in pairs("truth").items()},
-        report=_switch(given.get("report", True), "report"),
-        analyses={name: _analysis_size(name, size) for name, size in pairs("analyses").items()},
-        batches=count("batches", 1, 10_000) or 1,
-        ranks=count("ranks", 1, 10_000),
-        simulation_time_limit=amount("simulation_time_limit", 0.01, 10**7),
-        on_timeout=checks.known(given.get("on_timeout", "fail"), ("fail", "reject"), "value of on_timeout:"),
-    )
+    if "command" in given and given.setdefault("model", "command") != "command":
+        raise SongabcError("Give either `model` or `command`, not both.")
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        name, kind = str(error.errors()[0]["loc"][0]), error.errors()[0]["type"].split("_")[0]
+        raise SongabcError(f"{name} must be {WANTED.get(kind, kind)}, not {given[name]!r}.") from None
 
 
 def absolute_path(written: Any, key: str) -> str:
@@ -135,12 +119,18 @@ def absolute_model(written: Any) -> str:
     return f"{absolute_path(path, 'model')}:{name}" if path.endswith(".py") else str(written)
 
 
-def _command(given: Mapping[str, Any]) -> tuple[str, ...] | None:
-    if "command" not in given:
-        return None
-    if given.get("model", "command") != "command":
-        raise SongabcError("Give either `model` or `command`, not both.")
-    written = given["command"]
+def _entry(section: str, name: str, value: Any) -> Any:
+    if section == "priors":
+        return parse_prior(value, name).as_config()
+    if section == "truth":
+        return checks.number(value, f"The truth of {name}")
+    if section == "analyses":
+        limits = ANALYSES[checks.known(name, ANALYSES, "key under `analyses`:")]
+        return checks.whole_number(value, f"The number of simulations for {name}", *limits)
+    return absolute_path(value, name) if (section, name) == ("syllables", "birds") and value is not None else value
+
+
+def _command(written: Any) -> tuple[str, ...]:
     try:
         words = shlex.split(written) if isinstance(written, str) else list(written)
     except (ValueError, TypeError) as error:
@@ -150,30 +140,14 @@ def _command(given: Mapping[str, Any]) -> tuple[str, ...] | None:
     return tuple(map(str, words))
 
 
-def _switch(written: Any, key: str) -> bool:
-    """Text is accepted, because Snakemake's --config passes `false` as text."""
-    if str(written).lower() not in ("true", "false"):
-        raise SongabcError(f"{key} must be true or false, not {written!r}.")
-    return str(written).lower() == "true"
-
-
-def _analysis_size(name: str, size: Any) -> int:
-    limits = ANALYSES[checks.known(name, ANALYSES, "key under `analyses`:")]
-    return checks.whole_number(size, f"The number of simulations for {name}", *limits)
-
-
-def _populations(written: Any) -> tuple[str, ...] | None:
-    if written is None:
-        return None
+def _populations(written: Any) -> tuple[str, ...]:
     names = tuple(map(str, written if isinstance(written, list | tuple) else [written]))
     if not names or len(set(names)) < len(names):
         raise SongabcError(f"populations must name at least one population, each once, not {written!r}.")
     return names
 
 
-def _epsilon(written: Any) -> tuple[float, ...] | float | None:
-    if written is None:
-        return None
+def _epsilon(written: Any) -> tuple[float, ...] | float:
     is_list = isinstance(written, list | tuple)
     values = tuple(checks.number(value, "Each epsilon") for value in (written if is_list else [written]))
     if not values or min(values) <= 0:
@@ -183,3 +157,6 @@ def _epsilon(written: Any) -> tuple[float, ...] | float | None:
     if any(later >= earlier for earlier, later in pairwise(values)):
         raise SongabcError(f"Each epsilon must be smaller than the one before it: {written}.")
     return values if is_list else values[0]
+
+
+READERS = {"model": absolute_model, "command": _command, "populations": _populations, "epsilon": _epsilon}

@@ -11,6 +11,7 @@ SNAKEFILE = SHIPPED / "workflow/Snakefile"
 STUDY_FILES = {
     "Snakefile": _HERE / "Snakefile",
     "study.yaml": _HERE / "study.yaml",
+    "config.schema.yaml": SHIPPED / "workflow/schemas/config.schema.yaml",
     "simulated_repertoires.csv": SHIPPED / "examples/simulated_repertoires.csv",
     "profiles/default/config.yaml": SHIPPED / "workflow/profiles/default/config.yaml",
     "slurm/config.yaml": SHIPPED / "cluster_profiles/slurm/config.yaml",

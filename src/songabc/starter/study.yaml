@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.yaml
 # A songabc study. As it stands, it is a quick trial on a simulated table.
 # Paths start at this folder. `songabc check study.yaml` validates the study and estimates its cost.
 
