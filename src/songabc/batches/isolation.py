@@ -53,8 +53,8 @@ class Isolation:
     def _work(self, setup: tuple[Request, float | None], too_slow: set[Key], task: Task) -> Report:
         slots = {lease.slot for lease in task.leases}
         while True:
+            child = self._child or self._start()
             with suppress(EOFError, ConnectionError):
-                child = self._child or self._start()
                 self._pipe.send((None if setup is self._setup else setup, task, {k for k in too_slow if k[0] in slots}))
                 self._setup = setup
                 # The end of the pipe is no sure sign of death, since the processes of a pool hold it open.
@@ -65,6 +65,8 @@ class Isolation:
                 self._billed += report.cpu_seconds
                 cpu.bill(report.cpu_seconds)
                 return report._replace(cpu_seconds=cpu.unbilled_seconds())
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(2)  # so that the status is its own
             too_slow.add(self._timed_out())
 
     def _start(self) -> subprocess.Popen[bytes]:

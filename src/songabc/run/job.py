@@ -1,6 +1,7 @@
 """What the workflow's rules call: `python -m songabc.run.job STEP OUTPUT MARKER NAME ...`."""
 
 import argparse
+import atexit
 import errno
 import logging
 import os
@@ -53,6 +54,7 @@ def main() -> None:
             interruptions.listen(leads)
         root = job.output.resolve()
         run = open_run(parse_config(read_config_file(Layout(root).config) | {"output": str(root)}))
+        atexit.register(run.close)  # not on a failure, since the simulator's death would then pass for the cause
         if not leads:
             return serve(world, run)
         lead(job, run, ranks := Ranks(world, run))
