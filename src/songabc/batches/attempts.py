@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from songabc import cpu
 from songabc.arrays import Floats, Records
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
@@ -86,7 +85,7 @@ class Attempts:
         except SongabcError as failure:
             error = str(failure)
         made_records = np.frombuffer(b"".join(records), self.record_type)
-        return Report(made_records, outcomes, time.monotonic() - start, cpu.unbilled_seconds(), error)
+        return Report(made_records, outcomes, time.monotonic() - start, 0.0, error)
 
     def parameters_of(self, record: np.void) -> dict[str, float]:
         return dict(zip(self.study.priors, record["parameters"].tolist(), strict=True))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from songabc.batches import interruptions
+from songabc.batches.child import Child
 from songabc.batches.mpi import mpi_world
 from songabc.batches.ranks import Ranks, abort, serve
 from songabc.config import parse_config
@@ -44,7 +45,7 @@ def main() -> None:
         parser.add_argument(f"--{option}", type=int, default=1)
     job = parser.parse_args()
     logging.getLogger("songabc").setLevel(logging.ERROR)  # Snakemake has shown the notices once
-    world = None
+    spare, world = Child(fork=True), None
     try:
         world, nodes = mpi_world(job.ranks)
         leads = world is None or world.rank == 0
@@ -54,6 +55,7 @@ def main() -> None:
             interruptions.listen(leads)
         root = job.output.resolve()
         run = open_run(parse_config(read_config_file(Layout(root).config) | {"output": str(root)}))
+        run.spare = spare
         atexit.register(run.close)  # not on a failure, since the simulator's death would then pass for the cause
         if not leads:
             return serve(world, run)

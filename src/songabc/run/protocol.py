@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from songabc.batches.child import Child
 from songabc.batches.isolation import Isolation
 from songabc.batches.ranks import Ranks
 from songabc.config import Config
@@ -17,6 +18,7 @@ from songabc.study import Study, open_study
 class Run:
     """What one process knows of a study. That is opened on demand, since a step may first have to make its data."""
 
+    spare: Child | None = None  # for the simulator, if one was forked in time
     data: "Data"
     steps: Mapping[str, "Step"]
 
@@ -29,7 +31,7 @@ class Run:
 
     @cached_property
     def isolation(self) -> Isolation:
-        return Isolation(self.study)
+        return Isolation(self.study, self.spare)
 
     def close(self) -> None:
         if "isolation" in vars(self):
