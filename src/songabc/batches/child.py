@@ -19,7 +19,7 @@ from songabc import cpu
 from songabc.errors import SongabcError
 from songabc.models.command import outside_mpi
 
-NOTE_BYTES = 1 << 23
+NOTE_BYTES = 1 << 17  # room for every parameter
 notes: Any = None  # in a child: numbers that its parent can still read after it has died
 
 

@@ -49,10 +49,15 @@ def step_due(run: Run, targets: Iterable[str]) -> Step | None:
 
 def advance(run: Run, targets: list[str], ranks: Ranks | None) -> None:
     """Until the targets are current. Without `ranks`, only until work waits for batches."""
+    overtaken_at = None
     while step := step_due(run, targets):
-        if (work := step.work()) is None:
-            step.make()
-        elif not work.gather():
-            if ranks is None:
-                return
-            work.do(ranks, batch=1, batches=1)
+        try:
+            if (work := step.work()) is None:
+                step.make()
+            elif not work.gather():
+                if ranks is None:
+                    return
+                work.do(ranks, batch=1, batches=1)
+        except FileNotFoundError:  # a job that outlived its Snakemake may have gathered the same journals first
+            if overtaken_at == (overtaken_at := step.describe_next()):
+                raise
