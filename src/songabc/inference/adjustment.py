@@ -3,15 +3,12 @@
 import numpy as np
 
 from songabc.arrays import Flags, Floats
+from songabc.inference import tuning
 from songabc.inference.probit import from_probit, to_probit
 from songabc.inference.smoothing import breaks_an_order
 from songabc.inference.weights import effective_sample_size, weighted_moments, weighted_quantile
 
-PENALTIES = np.logspace(-6, 2, 25)  # on standardised offsets
-MIN_EFFECTIVE = 20  # particles; fewer cannot check a regression
-NEAREST = 0.2  # the share of the particles that shows what the residuals are like at the data
-HARMLESS = 0.05  # a difference between two distribution functions
-MAX_WIDENING = 1.5  # of the variance, in any direction
+PENALTIES = np.logspace(*tuning.ADJUSTMENT_PENALTIES)
 
 
 def adjust(quantiles: Floats, offsets: Floats, weights: Floats, discrete: Flags) -> Floats:
@@ -20,7 +17,7 @@ def adjust(quantiles: Floats, offsets: Floats, weights: Floats, discrete: Flags)
     The regression is on the probit scale, so no particle leaves the prior. `discrete` parameters stay, and so does any
     whose regression fails a check.
     """
-    if effective_sample_size(weights) < MIN_EFFECTIVE:
+    if effective_sample_size(weights) < tuning.MIN_REGRESSION_ROWS:
         return quantiles
     points, adjusted = to_probit(quantiles), quantiles.copy()
     scores, data, variances = _principal_components(offsets, weights)
@@ -34,7 +31,7 @@ def adjust(quantiles: Floats, offsets: Floats, weights: Floats, discrete: Flags)
             adjusted[:, column] = from_probit(at_data[column] + errors * np.sqrt(max(1, error_ratios[column])))
     # Parameters are moved one by one, which could pull apart some that are tied together.
     before, after = (weighted_moments(to_probit(each), weights)[1] for each in (quantiles, adjusted))
-    if np.linalg.eigvals(np.linalg.solve(before, after)).real.max() > MAX_WIDENING:
+    if np.linalg.eigvals(np.linalg.solve(before, after)).real.max() > tuning.MAX_ADJUSTED_VARIANCE:
         return quantiles
     return np.where(breaks_an_order(adjusted, quantiles)[:, None], quantiles, adjusted)
 
@@ -82,14 +79,14 @@ def _ridge(
 
 
 def _predicts(values: Floats, errors: Floats, weights: Floats) -> bool:
-    """Whether the residuals are smaller than the values' own spread, by two standard errors, and more concentrated.
+    """Whether the residuals are clearly smaller than the values' own spread, and more concentrated.
 
     A line through two modes can lessen the spread, but it smears each mode.
     """
     gains = (values - weights @ values) ** 2 - errors**2
     gain = weights @ gains
     standard_error = float(np.linalg.norm(weights * (gains - gain)))
-    return float(gain) > 2 * standard_error and _entropy(errors, weights) < _entropy(values, weights)
+    return float(gain) > tuning.CLEAR_GAIN * standard_error and _entropy(errors, weights) < _entropy(values, weights)
 
 
 def _entropy(values: Floats, weights: Floats) -> float:
@@ -101,12 +98,12 @@ def _entropy(values: Floats, weights: Floats) -> float:
 
 def _holds_at_data(shifts: Floats, errors: Floats, weights: Floats) -> bool:
     """Whether particles lie on both sides of the data, and those that move least have residuals like all the rest."""
-    low, high = weighted_quantile(shifts, weights, [HARMLESS / 2, 1 - HARMLESS / 2])
-    near = weights * (np.abs(shifts) <= weighted_quantile(np.abs(shifts), weights, NEAREST))
+    low, high = weighted_quantile(shifts, weights, [tuning.HARMLESS_DIFFERENCE / 2, 1 - tuning.HARMLESS_DIFFERENCE / 2])
+    near = weights * (np.abs(shifts) <= weighted_quantile(np.abs(shifts), weights, tuning.LEAST_MOVED_SHARE))
     near /= near.sum()
     # If even the nearest move far, the data lie in a hole among the particles.
     if not low < 0 < high or near @ np.abs(shifts) > weights @ np.abs(shifts) / 2:
         return False
-    # Kuiper's statistic, which sees a change of spread as well as of place. Chance exceeds this limit once in 1000.
+    # Kuiper's statistic, which sees a change of spread as well as of place.
     difference = np.ptp(np.cumsum((near - weights)[np.argsort(errors)]))
-    return bool(difference < max(2 * HARMLESS, 2.3 * np.linalg.norm(near - weights)))
+    return bool(difference < max(2 * tuning.HARMLESS_DIFFERENCE, tuning.KUIPER_LIMIT * np.linalg.norm(near - weights)))

@@ -7,15 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers, Records
+from songabc.inference import tuning
 from songabc.inference.endings import combined_offsets, draw_combinations
 from songabc.inference.projection import Target
 from songabc.inference.weights import log_weights
-
-MAX_PAIRS = 1000
-MIN_PAIRS = 20
-AGREEMENT = 0.25  # the share by which corrected previews' typical distance may differ from full simulations'
-SQUARE_POWER = 1.6  # 2 if the endings shared no luck; a curve fitted to the squares themselves has too flat a tail
-OUTCOMES = 64  # combinations of endings, for each simulation that has them
 
 
 @dataclass(frozen=True)
@@ -36,12 +31,12 @@ class Experience:
     @property
     def square_power(self) -> float | None:
         """A share's mean square is about its mean to this power. None for a yes or no, whose square is itself."""
-        return SQUARE_POWER if self.has_endings else None
+        return tuning.SQUARE_POWER if self.has_endings else None
 
     @cached_property
     def distances(self) -> Floats:
-        """What the nearest tenth of each row's outcomes lies within."""
-        return np.sort(self._outcome_distances, axis=1)[:, self.offsets.shape[1] // 10]
+        """What the nearest few of each row's outcomes lies within."""
+        return np.sort(self._outcome_distances, axis=1)[:, self.offsets.shape[1] // tuning.OUTCOMES_PER_NEAR_ONE]
 
     def shares_below(self, epsilon: float) -> Floats:
         return (self._outcome_distances < epsilon).mean(axis=1)
@@ -70,7 +65,7 @@ def gather_experience(history: Sequence[Records], target: Target, rng: np.random
         return Experience(quantiles, offsets, started, age, np.zeros_like(is_full), previews)
     # The first generation's pairs lie all over the prior, so they serve only until there are later ones.
     recent = is_full & ((age < age.max()) | (len(history) == 1))
-    corrected = _corrected(quantiles, previews, offsets.mean(axis=1), np.flatnonzero(recent)[:MAX_PAIRS])
+    corrected = _corrected(quantiles, previews, offsets.mean(axis=1), np.flatnonzero(recent)[: tuning.MAX_PAIRS])
     if corrected is not None:
         offsets[~is_full] += (corrected - previews)[~is_full, None]
         return Experience(quantiles, offsets, started, age, is_full, previews)
@@ -82,7 +77,8 @@ def _outcomes(attempts: Records, target: Target, rng: np.random.Generator) -> Fl
     """The offsets at the last stage that each attempt reached, (n, outcomes, components)."""
     columns, statistics = attempts.dtype.names or (), attempts["statistics"]
     if "endings" in columns:
-        return combined_offsets(target, attempts["endings"], draw_combinations(attempts["endings"], OUTCOMES, rng))
+        endings = attempts["endings"]
+        return combined_offsets(target, endings, draw_combinations(endings, tuning.OUTCOMES, rng))
     if "preview" in columns:
         statistics = np.where(attempts["finished"][:, None, None] == 1, statistics, attempts["preview"])
     return target.offsets(statistics)[:, None]
@@ -93,18 +89,21 @@ def _corrected(quantiles: Floats, previews: Floats, offsets: Floats, pairs: Inte
     from sklearn.linear_model import RidgeCV
 
     pairs = pairs[np.isfinite(offsets[pairs] - previews[pairs]).all(axis=1)]
-    if len(pairs) < MIN_PAIRS:
+    if len(pairs) < tuning.MIN_REGRESSION_ROWS:
         return None
     centre, scale = np.median(quantiles[pairs], axis=0), quantiles[pairs].std(axis=0) + 1e-15
-    inputs = np.clip((quantiles - centre) / scale, -3, 3)
+    inputs = np.clip((quantiles - centre) / scale, -tuning.PREVIEW_REACH, tuning.PREVIEW_REACH)
     # The bias matters where simulations come near the data.
     misses = np.square((offsets[pairs] + previews[pairs]) / 2).sum(axis=1)
     nearness = 1 / (1 + misses / (np.median(misses) + 1e-300))
-    ridge = RidgeCV(np.geomspace(0.1, 1e5, 13)).fit(inputs[pairs], offsets[pairs] - previews[pairs], nearness)
+    ridge = RidgeCV(np.geomspace(*tuning.PREVIEW_PENALTIES))
+    ridge.fit(inputs[pairs], offsets[pairs] - previews[pairs], nearness)
     corrected = previews + ridge.predict(inputs).reshape(previews.shape)
     corrected += _missing_noise(inputs[pairs], corrected[pairs], offsets[pairs])[np.arange(len(previews)) % len(pairs)]
-    typical, typical_full = (np.quantile(np.linalg.norm(rows[pairs], axis=1), 0.3) for rows in (corrected, offsets))
-    return corrected if abs(typical - typical_full) < AGREEMENT * typical_full else None
+    typical, typical_full = (
+        np.quantile(np.linalg.norm(rows[pairs], axis=1), tuning.TYPICAL_QUANTILE) for rows in (corrected, offsets)
+    )
+    return corrected if abs(typical - typical_full) < tuning.PREVIEW_AGREEMENT * typical_full else None
 
 
 def _missing_noise(inputs: Floats, previews: Floats, offsets: Floats) -> Floats:
@@ -112,6 +111,6 @@ def _missing_noise(inputs: Floats, previews: Floats, offsets: Floats) -> Floats:
     design = np.column_stack([inputs, np.ones(len(inputs))])
     left, full_left = (rows - design @ np.linalg.lstsq(design, rows, rcond=None)[0] for rows in (previews, offsets))
     excess, differences = np.square(full_left) - np.square(left), full_left - left
-    clear = excess.mean(axis=0) > 3 * excess.std(axis=0) / np.sqrt(len(excess))
+    clear = excess.mean(axis=0) > tuning.CLEAR_MISSING_NOISE * excess.std(axis=0) / np.sqrt(len(excess))
     share = np.clip(excess.mean(axis=0) / (differences.var(axis=0) + 1e-300), 0, 1)
     return np.roll(differences, 1, axis=0) * np.sqrt(share) * clear

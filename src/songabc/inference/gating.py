@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from songabc.arrays import Floats
+from songabc.inference import tuning
 from songabc.inference.experience import Experience
 from songabc.inference.networks import Logistic, fit_logistic
 from songabc.inference.screening import miss_features, squash
-
-FLOOR = 0.1
-GENEROSITY = 1.25  # an uninformative preview then stops nothing
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Gate:
     def chance(self, log_acceptance: float, preview_offsets: Floats) -> float:
         features = self.features(np.array([log_acceptance]), preview_offsets[None])
         gain = self.after.log_chance(features) - self.before.log_chance(features[:, :1])
-        return float(np.clip(GENEROSITY * np.exp(gain[0] / 2), FLOOR, 1))
+        return float(np.clip(tuning.GATE_GENEROSITY * np.exp(gain[0] / 2), tuning.MIN_GATE_CHANCE, 1))
 
     def features(self, log_acceptance: Floats, preview_offsets: Floats) -> Floats:
         expected = squash(preview_offsets, self.epsilon) @ self.relation[:-1] + self.relation[-1]

@@ -10,11 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from songabc.arrays import Flags, Floats
+from songabc.inference import tuning
 from songabc.inference.proposals import inside_prior
 from songabc.inference.weights import log_sum_exp, systematic_resample, weighted_moments
 
-MAX_PARENTS = 2000  # bounds the cost of a density, however many particles there are
-MIN_SHARE_INSIDE = 0.005
 PRIOR_VARIANCE = 1 / 12
 
 
@@ -57,17 +56,17 @@ class KernelProposal:
 def fit_kernel(quantiles: Floats, weights: Floats, rng: np.random.Generator) -> KernelProposal:
     """Noise with twice the weighted covariance of the previous particles, (n, d)."""
     _, covariance = weighted_moments(quantiles, weights)
-    if len(weights) > MAX_PARENTS:
-        quantiles = quantiles[systematic_resample(weights, MAX_PARENTS, rng)]
-        weights = np.full(MAX_PARENTS, 1 / MAX_PARENTS)
+    if len(weights) > tuning.MAX_KERNEL_PARENTS:
+        quantiles = quantiles[systematic_resample(weights, tuning.MAX_KERNEL_PARENTS, rng)]
+        weights = np.full(tuning.MAX_KERNEL_PARENTS, 1 / tuning.MAX_KERNEL_PARENTS)
     quantiles, weights = quantiles[weights > 0], weights[weights > 0]
 
     # With many populations hardly any draw stays inside the prior. Then the parameters that the data have
     # narrowed least are drawn from the prior instead.
-    for variance_limit in (np.inf, PRIOR_VARIANCE / 2, PRIOR_VARIANCE / 8, 0):
+    for variance_limit in (np.inf, *(PRIOR_VARIANCE / factor for factor in tuning.NARROWINGS), 0):
         moved = np.diag(covariance) < variance_limit
         cholesky = np.linalg.cholesky(2 * covariance[np.ix_(moved, moved)])
         proposal = KernelProposal(moved, quantiles[:, moved], weights, cholesky)
-        if inside_prior(proposal.draw(4000, rng)).mean() >= MIN_SHARE_INSIDE:
+        if inside_prior(proposal.draw(4000, rng)).mean() >= tuning.MIN_SHARE_INSIDE:
             break
     return proposal

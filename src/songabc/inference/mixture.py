@@ -6,11 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from songabc.arrays import Floats, Integers
+from songabc.inference import tuning
 from songabc.inference.weights import effective_sample_size, log_sum_exp, weighted_moments, weighted_quantile
-
-SIZES = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28)
-FOLDS = 3
-ITERATIONS = 60
 
 
 @dataclass(frozen=True)
@@ -50,17 +47,17 @@ class Mixture:
 def best_size(points: Floats, weights: Floats, rng: np.random.Generator) -> int:
     """The number of components with the best held-out likelihood, for points (n, d) whose weights sum to 1."""
     numbers_per_component = (points.shape[1] + 1) * (points.shape[1] + 2) / 2
-    sizes = [size for size in SIZES if size * numbers_per_component <= len(points)]
+    sizes = [size for size in tuning.MIXTURE_SIZES if size * numbers_per_component <= len(points)]
     if len(sizes) < 2:
         return 1
-    fold = np.argsort(np.argsort(weights)) % FOLDS  # so that heavy points are spread over the folds
+    fold = np.argsort(np.argsort(weights)) % tuning.FOLDS  # so that heavy points are spread over the folds
     scores: list[float] = []
     for size in sizes:
         scores.append(0.0)
-        for test in (fold == number for number in range(FOLDS)):
+        for test in (fold == number for number in range(tuning.FOLDS)):
             mixture = fit_components(points[~test], weights[~test] / weights[~test].sum(), size, rng)
             scores[-1] += float(weights[test] @ mixture.log_density(points[test]))
-        if np.argmax(scores) < len(scores) - 2:
+        if np.argmax(scores) < len(scores) - tuning.MIXTURE_PATIENCE:
             break
     return sizes[np.argmax(scores)]
 
@@ -69,7 +66,9 @@ def fit_components(points: Floats, weights: Floats, size: int, rng: np.random.Ge
     """The better of two starts: components side by side, and some inside others, as for a sharp peak with tails."""
     mean, overall = weighted_moments(points, weights)
     scaled = (points - mean) / np.sqrt(np.diag(overall))
-    starts = [_side_by_side(scaled, weights, size, rng), *([_nested(scaled, weights, size)] if size in (2, 3) else [])]
+    starts = [_side_by_side(scaled, weights, size, rng)]
+    if 1 < size <= tuning.MAX_NESTED_SIZE:
+        starts.append(_nested(scaled, weights, size))
     fits = [_expectation_maximisation(points, weights, np.eye(size)[labels], overall) for labels in starts]
     return max(fits, key=lambda mixture: weights @ mixture.log_density(points))
 
@@ -77,7 +76,7 @@ def fit_components(points: Floats, weights: Floats, size: int, rng: np.random.Ge
 def _expectation_maximisation(points: Floats, weights: Floats, shares: Floats, overall: Floats) -> Mixture:
     ess, (dimensions, size) = effective_sample_size(weights), (points.shape[1], shares.shape[1])
     previous = -np.inf
-    for _ in range(ITERATIONS):
+    for _ in range(tuning.MIXTURE_ITERATIONS):
         masses = shares.T * weights
         masses = masses[masses.sum(axis=1) >= min(1 / ess, 1 / size) / 2]
         totals = masses.sum(axis=1)
@@ -86,15 +85,15 @@ def _expectation_maximisation(points: Floats, weights: Floats, shares: Floats, o
         covariances = (centred * (masses / totals[:, None])[..., None]).transpose(0, 2, 1) @ centred
         # A few imagined points with the components' usual spread keep any one from collapsing.
         usual = np.diag(totals @ np.diagonal(covariances, axis1=1, axis2=2))
-        trust = (totals * ess / (totals * ess + dimensions / 4))[:, None, None]
-        if len(totals) > 1 or ess < 5 * dimensions:
+        trust = (totals * ess / (totals * ess + tuning.IMAGINED_POINTS * dimensions))[:, None, None]
+        if len(totals) > 1 or ess < tuning.AMPLE_POINTS * dimensions:
             covariances = trust * covariances + (1 - trust) * usual
         mixture = Mixture(
             totals / totals.sum(), means, np.linalg.cholesky(covariances + 1e-9 * np.diag(np.diag(overall)))
         )
         log_joint = mixture.log_joint(points)
         log_density = log_sum_exp(log_joint)
-        if weights @ log_density - previous < 1e-3:
+        if weights @ log_density - previous < tuning.MIXTURE_PROGRESS:
             break
         previous, shares = float(weights @ log_density), np.exp(log_joint - log_density[:, None])
     return mixture

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from songabc.arrays import Floats
+from songabc.inference import tuning
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def fit_logistic(features: Floats, outcomes: Floats, power: float | None = None)
         warnings.simplefilter("ignore")
         shares = np.column_stack([1 - outcomes, outcomes])
         rows, happened = np.nonzero(shares)
-        fitted = LogisticRegression(C=30).fit(((features - centre) / scale)[rows], happened, shares[rows, happened])
+        fitted = LogisticRegression(C=tuning.LOGISTIC_FREEDOM)
+        fitted.fit(((features - centre) / scale)[rows], happened, shares[rows, happened])
     slopes = fitted.coef_[0] / scale
     return Logistic(slopes, float(fitted.intercept_[0] - slopes @ centre), power)

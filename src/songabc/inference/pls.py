@@ -8,12 +8,8 @@ from sklearn.model_selection import GroupKFold
 
 from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
+from songabc.inference import tuning
 from songabc.inference.projection import Projection, varying
-
-FOLDS = 5
-MAX_COMPONENTS = 30
-# The fewest components that explain this share of the variance that the best number explains.
-ENOUGH_OF_BEST = 0.95
 
 
 def fit_pls(statistics: Floats, parameters: Floats, simulation: Integers) -> Projection:
@@ -23,16 +19,16 @@ def fit_pls(statistics: Floats, parameters: Floats, simulation: Integers) -> Pro
     standardised = (statistics[:, varies] - mean[varies]) / sd[varies]
     targets = (parameters - parameters.mean(axis=0)) / parameters.std(axis=0)
 
-    folds = list(GroupKFold(FOLDS).split(standardised, groups=simulation))
-    most = min(MAX_COMPONENTS, *(int(np.linalg.matrix_rank(standardised[train])) for train, _ in folds))
+    folds = list(GroupKFold(tuning.PLS_FOLDS).split(standardised, groups=simulation))
+    most = min(tuning.MAX_PLS_COMPONENTS, *(int(np.linalg.matrix_rank(standardised[train])) for train, _ in folds))
     by_parameter = np.mean([_held_out_errors(standardised, targets, most, *fold) for fold in folds], axis=0)
-    if by_parameter.min() > 1 - max(0.01, 6 / len(targets)):
+    if by_parameter.min() > 1 - max(tuning.MIN_PLS_EXPLAINED, tuning.CHANCE_EXPLAINED_ROWS / len(targets)):
         raise SongabcError(
             "In the pilot, no combination of the statistics predicts any parameter, so a posterior would be noise. "
             "Use more data, a larger `pilot`, or `projection: auto`, which also finds curved relations."
         )
     errors = by_parameter.mean(axis=1)
-    good_enough = errors <= errors.min() + (1 - ENOUGH_OF_BEST) * max(1 - errors.min(), 0)
+    good_enough = errors <= errors.min() + (1 - tuning.ENOUGH_OF_BEST) * max(1 - errors.min(), 0)
     weights = _fit(standardised, targets, int(np.argmax(good_enough)) + 1).x_weights_
 
     loadings = np.zeros((len(mean), weights.shape[1]))

@@ -9,26 +9,20 @@ is that share's mean square, which for a single ending is the chance of acceptan
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from songabc.arrays import Floats
+from songabc.inference import tuning
 from songabc.inference.envelope import MixtureProposal
 from songabc.inference.experience import Experience
 from songabc.inference.networks import Logistic, Network, fit_logistic, fit_network
 from songabc.inference.steps import Steps
 from songabc.inference.weights import normalise, weighted_quantile
 
-MIN_MEAN_CHANCE = 0.02  # so that proposing never costs much beside simulating
-FLOOR_SHARE = 0.08  # about this share of simulations ignores the screen
-FOLDS = 3
-NEAR_ROWS = 250
-TAPER = 1.5
-ENDINGS_LEEWAY = 3  # shares of endings tell rare from never further out
-MAX_COST_SPREAD = 0.8  # in log cost; heeding more would starve a costly tail of the posterior
-CANDIDATES = 8000
-DAMPING = 4  # of the inputs that seem not to matter, so that the networks fit less noise through them
+CANDIDATES = 8000  # draws that stand for the proposal
 
 
 class Hints(NamedTuple):
@@ -66,7 +60,7 @@ class Screen:
 
     def log_wanted(self, quantiles: Floats, log_acceptance: Floats, log_proposal: Floats) -> Floats:
         """A fit cannot tell rare from never, and the square root would spend much on never; hence the taper."""
-        taper = TAPER * np.minimum(log_acceptance - self.log_doubt, 0)
+        taper = tuning.TAPER * np.minimum(log_acceptance - self.log_doubt, 0)
         return (log_acceptance - quantiles @ self.cost_slopes) / 2 + taper - log_proposal
 
     def chance(self, quantiles: Floats, log_acceptance: Floats, log_proposal: Floats) -> Floats:
@@ -89,29 +83,31 @@ def fit_screen(
     targets = outcomes.mean(axis=1)
     centre = np.median(candidates, axis=0)
     spread = np.subtract(*np.quantile(candidates, [0.8, 0.2], axis=0)) / 1.5 + 1e-15
-    scale = np.where(proposal.moved, 1, DAMPING) * spread
-    fold = np.arange(len(inputs)) % FOLDS
+    scale = np.where(proposal.moved, 1, tuning.DAMPING) * spread
+    fold = np.arange(len(inputs)) % tuning.FOLDS
     fitted = np.arange(len(inputs)) < effort.rows
-    options: dict[str, Any] = {"units": effort.units, "solver": "lbfgs", "alpha": 1, "max_iter": effort.iterations}
+    fit = partial(fit_network, centre=centre, scale=scale, rng=rng, solver="lbfgs")
+    fit_offsets = partial(fit, units=effort.units, alpha=tuning.SCREEN_PENALTY, max_iter=effort.iterations)
     networks, predicted = [], np.empty_like(targets)
-    for held_out in (fold == number for number in range(FOLDS)):
+    for held_out in (fold == number for number in range(tuning.FOLDS)):
         rows = fitted & ~held_out
-        networks.append(fit_network(inputs[rows], targets[rows], centre, scale, rng, **options))
+        networks.append(fit_offsets(inputs[rows], targets[rows]))
         predicted[held_out] = networks[-1](inputs[held_out])
 
     log_errors = np.log(np.square(outcomes - predicted[:, None])[..., :-1].sum(axis=2).mean(axis=1) + 1e-3)
-    options |= {"units": 16, "alpha": 10, "max_iter": min(effort.iterations // 2, 100)}
-    noise = fit_network(inputs[fitted], log_errors[fitted], centre, scale, rng, **options)
+    iterations = min(effort.iterations // 2, tuning.MAX_NOISE_ITERATIONS)
+    fit_noise = partial(fit, units=tuning.NOISE_UNITS, alpha=tuning.NOISE_PENALTY, max_iter=iterations)
+    noise = fit_noise(inputs[fitted], log_errors[fitted])
 
     features = _screen_features(predicted, noise(inputs)[:, 0], proposal.log_density(seen.quantiles))
     accepted = seen.distances < epsilon
     acceptance = fit_logistic(features, seen.shares_below(epsilon), seen.square_power)
     forecasts = acceptance.log_chance(features)
-    near = np.argsort(seen.distances)[: max(NEAR_ROWS, np.count_nonzero(accepted))]
-    log_doubt = float(np.quantile(forecasts[near], 0.01))
+    near = np.argsort(seen.distances)[: max(tuning.NEAR_ROWS, np.count_nonzero(accepted))]
+    log_doubt = float(np.quantile(forecasts[near], tuning.DOUBT_QUANTILE))
     if (full_hits := accepted & seen.is_full).any():  # previews must not talk us out of what has really happened
-        log_doubt = min(log_doubt, float(np.quantile(forecasts[full_hits], 0.01)))
-    log_doubt -= ENDINGS_LEEWAY * seen.has_endings
+        log_doubt = min(log_doubt, float(np.quantile(forecasts[full_hits], tuning.DOUBT_QUANTILE)))
+    log_doubt -= tuning.ENDINGS_LEEWAY * seen.has_endings
     cost_slopes = _cost_slopes(candidates[:500], hints.cost)
     screen = Screen(tuple(networks), noise, cost_slopes, acceptance, log_doubt, steps=hints.steps)
     return _scaled(screen, candidates, proposal.log_density(candidates)), forecasts
@@ -120,16 +116,16 @@ def fit_screen(
 def _cost_slopes(quantiles: Floats, cost: Callable[[Floats], Floats]) -> Floats:
     log_costs = np.log(cost(quantiles))
     slopes = np.linalg.lstsq(quantiles - quantiles.mean(axis=0), log_costs - log_costs.mean(), rcond=1e-6)[0]
-    return slopes * MAX_COST_SPREAD / max(float(log_costs.std()), MAX_COST_SPREAD)
+    return slopes * tuning.MAX_COST_SPREAD / max(float(log_costs.std()), tuning.MAX_COST_SPREAD)
 
 
 def _scaled(screen: Screen, candidates: Floats, log_proposal: Floats) -> Screen:
     """Let the most wanted few candidates through for certain, and keep the chances from getting too small."""
     wanted = screen.log_wanted(candidates, screen.log_acceptance(candidates, log_proposal), log_proposal)
-    log_scale = float(weighted_quantile(wanted, normalise(wanted), 0.9))
-    log_scale = min(log_scale, float(np.quantile(wanted, 1 - MIN_MEAN_CHANCE)))
+    log_scale = float(weighted_quantile(wanted, normalise(wanted), tuning.CERTAIN_QUANTILE))
+    log_scale = min(log_scale, float(np.quantile(wanted, 1 - tuning.MIN_MEAN_CHANCE)))
     mean_chance = float(np.exp(np.minimum(wanted - log_scale, 0)).mean())
-    return replace(screen, log_scale=log_scale, floor=FLOOR_SHARE * mean_chance)
+    return replace(screen, log_scale=log_scale, floor=tuning.UNSCREENED_SHARE * mean_chance)
 
 
 def log_usual_weight(screen: Screen, proposal: MixtureProposal, rng: np.random.Generator) -> float:
@@ -145,18 +141,17 @@ def squash(offsets: Floats, epsilon: float) -> Floats:
     """Offsets with their length appended, in thresholds and shortened when long, so that far misses count little."""
     lengths = np.linalg.norm(offsets, axis=-1, keepdims=True) / epsilon
     with np.errstate(invalid="ignore"):
-        short = np.minimum(np.nan_to_num(np.arcsinh(lengths), nan=3.0), 10)
+        short = np.minimum(np.nan_to_num(np.arcsinh(lengths), nan=tuning.FAILURE_MISS), 10)
         return np.concatenate([np.nan_to_num(offsets / epsilon * short / lengths), short], axis=-1)
 
 
 def miss_features(predicted: Floats, log_proposal: Floats) -> Floats:
     miss = np.linalg.norm(predicted[:, :-1], axis=1)
-    return np.column_stack([log_proposal, miss, np.sinh(np.minimum(miss, 4)), predicted[:, -1]])
+    return np.column_stack([log_proposal, miss, np.sinh(np.minimum(miss, tuning.MAX_STRETCHED_MISS)), predicted[:, -1]])
 
 
 def _screen_features(predicted: Floats, log_noise: Floats, log_proposal: Floats) -> Floats:
     """A miss counts for less where simulations scatter more."""
     relative_miss = np.linalg.norm(predicted[:, :-1], axis=1) * np.exp(-np.clip(log_noise, -7, 7) / 2)
-    return np.column_stack(
-        [miss_features(predicted, log_proposal), log_noise, relative_miss, np.minimum(relative_miss, 10) ** 2]
-    )
+    squared = np.minimum(relative_miss, tuning.MAX_RELATIVE_MISS) ** 2
+    return np.column_stack([miss_features(predicted, log_proposal), log_noise, relative_miss, squared])

@@ -11,17 +11,10 @@ from itertools import combinations
 import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers
+from songabc.inference import tuning
 from songabc.inference.mixture import Mixture, best_size, fit_components
 from songabc.inference.probit import from_probit, to_probit
 from songabc.inference.weights import effective_sample_size, systematic_resample, weighted_moments
-
-MIXTURES = 10
-MAX_FITTED = 4000  # particles
-TRIAL_DRAWS = 10_000
-FALSE_ALARMS = 0.1  # generous, since one costs only smoothness
-MIN_PARTICLES = 20  # per parameter, for ten at least, and half of them effective; fewer could not show a misfit
-NEIGHBOURS = 5
-TOLERANCE = 0.04  # the change of spread that is let pass
 
 
 def smoothed_draws(quantiles: Floats, weights: Floats, discrete: Flags, count: int, rng: np.random.Generator) -> Floats:
@@ -67,15 +60,16 @@ def _checked_redraw(
     quantiles: Floats, weights: Floats, discrete: Flags, rng: np.random.Generator
 ) -> tuple[Callable[[Floats], Floats] | None, Flags]:
     """A way to redraw particles that passes the check, if there is one, and the parameters that it holds."""
-    if min(len(weights), 2 * effective_sample_size(weights)) < MIN_PARTICLES * max(10, len(discrete)):
+    fewest = max(tuning.MIN_SMOOTHED_PARTICLES, tuning.MIN_PARTICLES_PER_PARAMETER * len(discrete))
+    if min(len(weights), 2 * effective_sample_size(weights)) < fewest:
         return None, np.ones_like(discrete)
-    if len(weights) > MAX_FITTED:
-        rows, copies = np.unique(systematic_resample(weights, MAX_FITTED, rng), return_counts=True)
-        quantiles, weights = quantiles[rows], copies / MAX_FITTED
+    if len(weights) > tuning.MAX_SMOOTHED_PARTICLES:
+        rows, copies = np.unique(systematic_resample(weights, tuning.MAX_SMOOTHED_PARTICLES, rng), return_counts=True)
+        quantiles, weights = quantiles[rows], copies / tuning.MAX_SMOOTHED_PARTICLES
     points = to_probit(quantiles)
     size = best_size(points, weights, rng)
-    mixtures = [fit_components(points, weights, size, rng) for _ in range(MIXTURES)]
-    origins, held = systematic_resample(weights, TRIAL_DRAWS, rng), discrete.copy()
+    mixtures = [fit_components(points, weights, size, rng) for _ in range(tuning.SMOOTHING_MIXTURES)]
+    origins, held = systematic_resample(weights, tuning.TRIAL_DRAWS, rng), discrete.copy()
     while not held.all():
         trial = _redrawn(quantiles[origins], mixtures, held, rng)
         corrected = _margin_correction(trial, quantiles[origins])
@@ -88,10 +82,10 @@ def _checked_redraw(
 
 def _margin_correction(trial: Floats, resampled: Floats) -> Callable[[Floats], Floats]:
     """A map that gives the particles' quantiles to each parameter whose spread is off, as it is beside a bound."""
-    levels = np.r_[0, np.linspace(0.01, 0.99, 15), 1]
+    levels = np.r_[0, np.linspace(*tuning.MARGIN_KNOTS), 1]
     knots = {
         column: [np.r_[0, np.quantile(each[:, column], levels), 1] for each in (trial, resampled)]
-        for column in np.flatnonzero(_resizing(trial, resampled) > TOLERANCE / 2)
+        for column in np.flatnonzero(_resizing(trial, resampled) > tuning.SPREAD_TOLERANCE / 2)
     }
 
     def corrected(draws: Floats) -> Floats:
@@ -114,10 +108,10 @@ def _stepped(quantiles: Floats, weights: Floats, held: Flags, chosen: Integers, 
     from scipy.spatial import KDTree
 
     scaled = quantiles[:, held] / np.sqrt(np.diag(weighted_moments(quantiles[:, held], weights)[1]))
-    neighbours = np.empty((len(scaled), min(NEIGHBOURS, len(scaled) - 1)), int)
+    neighbours = np.empty((len(scaled), min(tuning.STEP_NEIGHBOURS, len(scaled) - 1)), int)
     distances = np.empty(neighbours.shape)
     # An exact search among many particles in many dimensions would take minutes.
-    for rows in np.array_split(rng.permutation(len(scaled)), -(-len(scaled) // MAX_FITTED)):
+    for rows in np.array_split(rng.permutation(len(scaled)), -(-len(scaled) // tuning.MAX_SMOOTHED_PARTICLES)):
         distances[rows], found = KDTree(scaled[rows]).query(scaled[rows], k=range(2, neighbours.shape[1] + 2))
         neighbours[rows] = rows[found]
     # A neighbour in another mode is far off, by the spacing of the particles at one end or the other.
@@ -130,7 +124,7 @@ def _stepped(quantiles: Floats, weights: Floats, held: Flags, chosen: Integers, 
     # In many dimensions even neighbours are far apart, and full steps would pull the sample inwards.
     whitened = _whitened(quantiles[:, held], weights)
     strides = (whitened[neighbours[:, -1]] - whitened) * np.sqrt(weights * reach[:, -1])[:, None]
-    reach *= TOLERANCE / max(TOLERANCE, np.linalg.eigvalsh(strides.T @ strides)[-1] / 2)
+    reach *= tuning.SPREAD_TOLERANCE / max(tuning.SPREAD_TOLERANCE, np.linalg.eigvalsh(strides.T @ strides)[-1] / 2)
     which = rng.integers(neighbours.shape[1], size=len(chosen))
     shares = (reach[chosen, which] * rng.random(len(chosen)))[:, None]
     return (1 - shares) * quantiles[chosen] + shares * quantiles[neighbours[chosen, which]]
@@ -150,7 +144,7 @@ def _redrawn(quantiles: Floats, mixtures: list[Mixture], held: Flags, rng: np.ra
     for part, fitted in zip(np.array_split(draws, len(mixtures)), mixtures, strict=True):
         roots = fitted.choleskys[:, order]
         mixture = Mixture(fitted.weights, fitted.means[:, order], np.linalg.cholesky(roots @ roots.mT))
-        for rows in np.array_split(part, len(part) // TRIAL_DRAWS + 1):  # to bound the memory
+        for rows in np.array_split(part, len(part) // tuning.TRIAL_DRAWS + 1):  # to bound the memory
             points = to_probit(rows[:, order])
             log_joint = mixture.log_joint(points)
             components = np.argmax(log_joint + rng.gumbel(size=log_joint.shape), axis=1)
@@ -163,14 +157,15 @@ def _redrawn(quantiles: Floats, mixtures: list[Mixture], held: Flags, rng: np.ra
 def _misfits(particles: Floats, weights: Floats, draws: Floats, origins: Integers, free: Flags) -> Flags:
     """The `free` parameters in the simplest views in which the draws stray from the particles."""
     both, columns = np.concatenate([particles, draws]), np.arange(len(free))
-    ordered = [pair for pair in _orders(particles) if np.mean(draws[:, pair[0]] >= draws[:, pair[1]]) > TOLERANCE / 2]
-    resized = _resizing(draws, particles[origins]) > TOLERANCE
+    most_broken = tuning.SPREAD_TOLERANCE / 2
+    ordered = [pair for pair in _orders(particles) if np.mean(draws[:, pair[0]] >= draws[:, pair[1]]) > most_broken]
+    resized = _resizing(draws, particles[origins]) > tuning.SPREAD_TOLERANCE
     if (plain := free & (resized | np.isin(columns, ordered))).any():
         return plain
     for size in (1, 2, len(free)):
         groups = [list(group) for group in combinations(columns, size) if free[list(group)].any()]
         chances = [[_chance(view, weights) for view in _views(both[:, group], weights, origins)] for group in groups]
-        limit = FALSE_ALARMS / max(1, np.size(chances))
+        limit = tuning.FALSE_ALARMS / max(1, np.size(chances))
         if blamed := [group for group, found in zip(groups, chances, strict=True) if min(found) < limit]:
             return free & np.isin(columns, blamed)
     return np.zeros_like(free)
@@ -189,7 +184,7 @@ def _views(both: Floats, weights: Floats, origins: Integers) -> Iterator[Floats]
     for points in (both, scaled):
         yield from np.linalg.eigh(weighted_moments(points[:count], weights)[1])[1].T @ points.T
     # The distance to the nearest other particle shows holes and thin curves.
-    distances, nearest = KDTree(scaled[:count]).query(scaled[: count + MAX_FITTED], k=2)
+    distances, nearest = KDTree(scaled[:count]).query(scaled[: count + tuning.MAX_SMOOTHED_PARTICLES], k=2)
     own = nearest[:, 0] == np.append(np.arange(count), origins)[: len(nearest)]
     yield np.where(own, distances[:, 1], distances[:, 0])
     if dimensions > 2:

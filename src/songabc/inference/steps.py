@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from songabc.arrays import Floats
+from songabc.inference import tuning
 from songabc.inference.priors import Prior
 
 GRID = 2**14
-MAX_STEPS = 200  # finer ones are as good as smooth
 
 
 @dataclass(frozen=True)
@@ -32,4 +32,4 @@ def step_edges(prior: Prior, rounded: bool) -> Floats:
         return np.empty(0)
     values = np.floor(prior.value_at((np.arange(GRID) + 0.5) / GRID) + 0.5)
     changes = (np.flatnonzero(np.diff(values)) + 1) / GRID
-    return np.concatenate([[0], changes, [1]]) if len(changes) < MAX_STEPS else np.empty(0)
+    return np.concatenate([[0], changes, [1]]) if len(changes) < tuning.MAX_STEPS else np.empty(0)
