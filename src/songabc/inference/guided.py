@@ -22,10 +22,9 @@ from songabc.inference.weights import effective_sample_size, normalise
 def guided_plan(history: Sequence[Records], target: Target, order: Order, hints: Hints, rng: Generator) -> Plan:
     """`history` has the attempts of each generation, newest first."""
     seen, epsilon = gather_experience(history, target, rng), order.epsilon
-    wide_share = tuning.WIDE_SHARE_WITH_ENDINGS if seen.has_endings else tuning.WIDE_SHARE
-    proposal = fit_envelope(*_parents(seen, epsilon), wide_share, rng)
+    proposal = fit_envelope(*_parents(seen, epsilon), tuning.WIDE_SHARE, rng)
     aim = _widened(seen.distances, epsilon, tuning.MIN_HITS)
-    screen, log_acceptance = fit_screen(seen, proposal, hints, aim, rng, _effort(seen, order))
+    screen, log_acceptance = fit_screen(seen, proposal, hints, aim, rng, _effort(seen))
     plan, full = Plan(proposal, target, screen), seen.is_full
     if seen.has_endings and not order.scouting:
         # The screen's forecast is for a threshold that may be wider.
@@ -38,11 +37,11 @@ def guided_plan(history: Sequence[Records], target: Target, order: Order, hints:
     return replace(plan, gate=fit_gate(seen, log_acceptance, _widened(seen.distances[full], aim, tuning.MIN_HITS)))
 
 
-def _effort(seen: Experience, order: Order) -> Effort:
-    """A model that offers previews is costly enough to repay thorough learning. Scouts need only a rough guide."""
+def _effort(seen: Experience) -> Effort:
+    """A model that offers previews is costly enough to repay thorough learning."""
     if seen.previews is not None and seen.quantiles.shape[1] >= tuning.MIN_THOROUGH_PARAMETERS:
         return Effort(*tuning.THOROUGH_EFFORT)
-    return Effort(*tuning.SCOUT_EFFORT) if order.scouting else Effort(*tuning.SCREEN_EFFORT)
+    return Effort(*tuning.SCREEN_EFFORT)
 
 
 def _widened(distances: Floats, epsilon: float, hits: int) -> float:

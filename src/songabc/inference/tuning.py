@@ -48,13 +48,11 @@ IMAGINED_POINTS, AMPLE_POINTS = 0.25, 5  # per dimension
 MIN_PARENTS, MAX_PARENTS = 150, 3000
 CLEAR_DEPARTURE = 1.8  # from the prior, as Kolmogorov's statistic
 WIDE_POWER = 0.2
-WIDE_SHARE = 0.08
-WIDE_SHARE_WITH_ENDINGS = 0.25  # whose sharper screen wastes less of it
+WIDE_SHARE = 0.25
 GUIDED_PRIOR_SHARE = 0.04
 
 # The screen's networks and curve
-SCOUT_EFFORT = 1500, 32, 60
-SCREEN_EFFORT = 3000, 32, 80  # rows, units, iterations
+SCREEN_EFFORT = 1500, 32, 60  # rows, units, iterations
 THOROUGH_EFFORT, MIN_THOROUGH_PARAMETERS = (6000, 64, 300), 5
 SCREEN_PENALTY = 1
 NOISE_UNITS, NOISE_PENALTY, MAX_NOISE_ITERATIONS = 16, 10, 100
