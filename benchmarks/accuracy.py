@@ -1,4 +1,4 @@
-"""C2ST of the default sampler on four tasks with exact posteriors; with --pyabc, of pyABC beside it.
+"""C2ST of the default fit on six tasks with exact posteriors; with --pyabc, of pyABC beside it.
 
 TASKS_FOLDER holds TASK/K/observation.csv and TASK/K/reference_posterior_samples.csv.bz2, as in the sbibm package.
 """
@@ -40,7 +40,7 @@ def pyabc_draws(task, observation, simulations, count):
 
     observed = pd.read_csv(observation).to_numpy()[0]
     run = run_pyabc(getattr(sbibm_tasks, task), sbibm_tasks.priors(task), observed, simulations)
-    dimensions, half_width, _ = sbibm_tasks.TASKS[task]
+    dimensions, half_width = sbibm_tasks.TASKS[task]
     quantiles, discrete = (run.particles.to_numpy() / half_width + 1) / 2, np.zeros(dimensions, bool)
     return (2 * smoothed_draws(quantiles, run.weights, discrete, count, np.random.default_rng(1)) - 1) * half_width
 
@@ -64,11 +64,7 @@ def main():
                 draws = sampler(task, folder / "observation.csv", arguments.simulations, len(reference))
                 seconds = sum(os.times()[:4]) - start
                 score = c2st(reference, draws, arguments.folds)
-                print(
-                    f"{task} {observation} {name}: C2ST {score:.3f} in {seconds:.0f} CPU s "
-                    f"(best published ABC at 100,000: {sbibm_tasks.TASKS[task][2]})",
-                    flush=True,
-                )
+                print(f"{task} {observation} {name}: C2ST {score:.3f} in {seconds:.0f} CPU s", flush=True)
 
 
 if __name__ == "__main__":

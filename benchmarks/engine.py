@@ -39,7 +39,7 @@ def toy_study(folder, model=f"{sbibm_tasks.__file__}:two_moons", **changes):
 
 
 def overhead(folder):
-    """CPU per simulation of a trivial model, with every default, learning included."""
+    """CPU per simulation of a trivial model in a guided fit, planning included."""
     from peers import run_pyabc
 
     began = cpu_time()
@@ -48,9 +48,29 @@ def overhead(folder):
     print(f"pyABC: {1e6 * theirs:.0f} us per simulation")
     for budget in (25_000, 100_000):
         began = cpu_time()
-        results = songabc.fit(toy_study(folder, max_simulations=budget, output=str(folder / str(budget))))
+        results = songabc.fit(
+            toy_study(folder, sampler="guided", max_simulations=budget, output=str(folder / str(budget)))
+        )
         ours = (cpu_time() - began) / results.generations.simulations.sum()
         print(f"songabc, {budget} simulations: {1e6 * ours:.0f} us per simulation, {theirs / ours:.1f} times less")
+
+
+def many_statistics(parameters, rng, count):
+    slopes = np.sin(np.arange(count)[:, None] * [1.0, 2.3])
+    return slopes @ [parameters["theta0"], parameters["theta1"]] + rng.normal(0, np.sqrt(count) / 10, count)
+
+
+def learning(folder):
+    """CPU for learning in a default fit, against the number of statistics. The exact posterior's sd is 0.14."""
+    for count in (20, 200, 2000):
+        study = toy_study(folder, f"{__file__}:many_statistics", settings={"count": count}, max_simulations=25_000)
+        observed = many_statistics({"theta0": 0, "theta1": 0}, np.random.default_rng(1), count)
+        np.savetxt(
+            study["data"], [observed], delimiter=",", header=",".join(f"s{at}" for at in range(count)), comments=""
+        )
+        results = songabc.fit(study | {"output": str(folder / str(count))})
+        seconds, simulations = results.posterior.verdict.cpu_seconds, results.posterior.simulations
+        print(f"{count} statistics: {seconds:.0f} s for {simulations} simulations; sd {results.values.std(axis=0)}")
 
 
 def uneven(parameters, rng, log):
@@ -141,7 +161,7 @@ def large(folder):
 
 
 if __name__ == "__main__":
-    benchmarks = {function.__name__: function for function in (overhead, generation, scaling, balance, large)}
+    benchmarks = {function.__name__: function for function in (overhead, learning, generation, scaling, balance, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     with tempfile.TemporaryDirectory() as scratch:

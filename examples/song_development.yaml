@@ -5,9 +5,7 @@ design: examples/simulated_design.csv
 model: song_development
 output: results/song_development
 seed: 1
-particles: 200
-pilot: 1000
-epsilon: [2, 0.65]
+max_simulations: 10000
 truth:
   learning_rate: 0.02
   pitch_sd: 25

@@ -15,6 +15,7 @@ TOYS = ROOT / "tests" / "models" / "toys.py"
 EXAMPLE_TABLE = ROOT / "examples" / "simulated_repertoires.csv"
 KS_LIMIT = 1.95  # a right sample exceeds it once in 1000
 NOISE = 0.5  # of the toy normal_mean
+DEFAULTS = dict.fromkeys(["sampler", "projection", "epsilon", "particles"])  # undoes what the configs below name
 TOY_PRIOR = stats.uniform(-5, 10)
 
 

@@ -17,6 +17,7 @@ _HOMES = {
     "Probe": "models.protocol",
     "Prior": "inference.priors",
     "SongabcError": "errors",
+    "SongabcWarning": "errors",
 }
 __all__ = list(_HOMES)
 

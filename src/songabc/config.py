@@ -18,7 +18,13 @@ SAMPLERS = get_args(Sampler)
 MIN_PILOT = 20
 PATHS = ("data", "contours", "design", "output")
 # The fewest and most simulations of each.
-ANALYSES = {"replays": (0, 10**4), "predictive": (0, 10**6), "signatures": (1, 10**4), "validation": (100, 10**6)}
+ANALYSES = {
+    "replays": (0, 10**4),
+    "predictive": (0, 10**6),
+    "signatures": (1, 10**4),
+    "validation": (100, 10**6),
+    "trials": (0, 10**4),
+}
 # What pydantic's kinds of error ask for, by their first word.
 WANTED = {"int": "a whole number", "bool": "true or false", "string": "text"}
 # `parse_config` fills in `output`, and `data` for a study of contours.
@@ -46,13 +52,15 @@ class Config(BaseModel, frozen=True, extra="forbid", json_schema_extra=SCHEMA):
     output: str = key(..., "The output folder. Left out, results/ and the table's name.")
     seed: int = key(1, "With the rest of the study, it fixes every particle.", 0, 2**53 - 1)
     particles: int | None = key(None, "The size of the posterior. Left out, 1000 if the budget allows.", 10, 10**6)
-    epsilon: tuple[float, ...] | float | None = key(None, "Thresholds to follow, or one to reach.")
+    epsilon: tuple[float, ...] | float | None = key(
+        None, "Thresholds to follow, or one to reach. Left out, threshold 0."
+    )
     max_simulations: int | None = key(None, "A hard limit, the pilot included.", 1, 10**12)
-    min_acceptance: float | None = key(None, "The acceptance rate below which the run stops.", 1e-8, 1)
-    sampler: Sampler = key("guided", "How parameters are proposed. Both sample the same posterior.")
+    min_acceptance: float | None = key(None, "The acceptance rate below which a fit to a threshold stops.", 1e-8, 1)
+    sampler: Sampler | None = key(None, "Gives the ABC posterior at a threshold, without a learned likelihood.")
     projection: str | None = key(None, "pls, auto, published or none. It sets the scale of `epsilon`.")
-    adjustment: Literal["none", "local_linear"] = key("none", "Adjusts the posterior by regression.")
-    pilot: int | None = key(None, "Simulations from the prior. Left out, at most 2400.", MIN_PILOT, 10**6)
+    adjustment: Literal["none", "local_linear"] | None = key(None, "Gives the ABC posterior, adjusted or not.")
+    pilot: int | None = key(None, "Simulations from the prior. Left out, the run decides.", MIN_PILOT, 10**6)
     priors: dict[str, Any] = key({}, "For each parameter, a fixed number or a prior such as {uniform: [0, 1]}.")
     settings: dict[str, Any] = key({}, "The model's settings, such as `years`.")
     truth: dict[str, float] = key({}, "For simulated data: true values, to be shown beside the estimates.")
@@ -73,8 +81,9 @@ class Config(BaseModel, frozen=True, extra="forbid", json_schema_extra=SCHEMA):
         field = cls.model_fields[name := str(info.field_name)]
         if field.metadata:
             return checks.number_within(written, name, field.metadata[0].ge, field.metadata[1].le)
-        if get_origin(field.annotation) is Literal:
-            return checks.known(written, get_args(field.annotation), name)
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if get_origin(kind) is Literal:
+                return checks.known(written, get_args(kind), name)
         if get_origin(field.annotation) is dict:
             return {entry: _entry(name, entry, value) for entry, value in checks.mapping(written, name).items()}
         return READERS[name](written) if name in READERS else written

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from songabc.alerts import alerts
 from songabc.arrays import Floats
 from songabc.errors import SongabcError
 from songabc.inference.diagnostics import INTERVAL
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import Prior, discrete_columns, natural_values
 from songabc.inference.smoothing import smoothed_draws
-from songabc.inference.weights import weighted_quantile
+from songabc.inference.weights import quantile_errors, weighted_quantile
 from songabc.store.atomic import is_intact
 from songabc.store.layout import Layout
 from songabc.store.posterior import Posterior, read_posterior
@@ -63,6 +64,8 @@ class Results:
     @property
     def adjusted(self) -> list[str]:
         """The parameters that `local_linear` moved."""
+        if self.posterior.header.config["adjustment"] != "local_linear":
+            return []
         if (accepted := self.posterior.accepted) is None:
             return self.free_names
         moved = (accepted.records["quantiles"] != self.quantiles).any(axis=0)
@@ -70,11 +73,46 @@ class Results:
 
     @property
     def epsilon(self) -> float:
-        return self.posterior.result.epsilon
+        return self.posterior.epsilon
 
     @property
     def ess(self) -> float:
-        return self.posterior.result.ess
+        return self.posterior.ess
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether the result is for threshold 0, from a learned likelihood, or else the accepted particles."""
+        return self.posterior.is_learned
+
+    @property
+    def kind(self) -> str:
+        """Which posterior this is, and why."""
+        if self.posterior.verdict:
+            return self.posterior.finish.message
+        advice = "A study that names no `epsilon`, `sampler` or `adjustment` takes the last step to threshold 0."
+        kind = f"The result is the ABC posterior at threshold {self.epsilon:.4g}, which widens the intervals."
+        return kind if self.posterior.header.config.get("deterministic") else f"{kind} {advice}"
+
+    @property
+    def pareto_k(self) -> float:
+        return self.posterior.pareto_k
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return [f"{alert.title}. {alert.text}" for alert in alerts(self.posterior)]
+
+    @property
+    def accepted(self) -> "pd.DataFrame":
+        """As `particles`, with `distance`: the simulations that came nearest to the data, unadjusted."""
+        if (accepted := self.posterior.accepted) is None:
+            raise SongabcError("This adjusted result has its accepted particles only in its last generation's file.")
+        columns = accepted.records["parameters"], accepted.weights, accepted.records["distance"]
+        return _table(np.column_stack(columns), [*self.names, "weight", "distance"])
+
+    @property
+    def errors(self) -> "pd.DataFrame":
+        """The Monte Carlo standard errors of `estimates`."""
+        return _table(self.interval_errors().T, ["median", "lower", "upper"], self.names)
 
     @property
     def particles(self) -> "pd.DataFrame":
@@ -120,9 +158,17 @@ class Results:
         """(3, parameters): the median, then the bounds of the central 95% interval."""
         return weighted_quantile(self.values, self.weights, INTERVAL)
 
+    def interval_errors(self) -> Floats:
+        return quantile_errors(self.values, self.weights, INTERVAL)
+
     def smoothed_values(self, count: int) -> Floats:
         rng = generator(self.seed, Purpose.DRAWS)
-        quantiles = smoothed_draws(self.quantiles, self.weights, discrete_columns(self.priors), count, rng)
+        quantiles, weights = self.quantiles, self.weights
+        if (smooth := self.posterior.smooth) is not None:
+            if count <= len(smooth):
+                return natural_values(self.priors, rng.permutation(smooth)[:count])
+            quantiles, weights = smooth, np.full(len(smooth), 1 / len(smooth))
+        quantiles = smoothed_draws(quantiles, weights, discrete_columns(self.priors), count, rng)
         return natural_values(self.priors, quantiles)
 
 

@@ -11,20 +11,23 @@ from typing import Any
 from songabc import checks
 from songabc.config import MIN_PILOT, Config
 from songabc.errors import SongabcError
+from songabc.inference.learned.lessons import Space
+from songabc.inference.learned.schedule import Effort, usual_effort
 from songabc.inference.priors import Prior, is_free, parse_prior
 from songabc.inference.rounds import PILOT, Goal, Order
 from songabc.inference.scouting import scout_size
 from songabc.models.loading import imported_neighbours, load_model, source_file
 from songabc.models.protocol import Inputs, Model, Parameter
 from songabc.models.simulator import Simulator
-from songabc.store.atomic import sha256
-from songabc.store.hdf5 import Header
+from songabc.store.atomic import is_intact, sha256
+from songabc.store.hdf5 import Header, read_header
 from songabc.store.layout import Layout
 
 PAPER_PILOT = 2400
 PAPER_PARTICLES = 1000
 SIMULATIONS_PER_PARTICLE = 60
 LEARNED_PROJECTIONS = ("auto", "pls")
+MAX_PARAMETERS = 10_000
 RESERVED_NAMES = ("weight", "chain", "draw", "population")  # columns and dimensions of the results
 
 
@@ -50,7 +53,32 @@ class Study:
 
     @property
     def is_guided(self) -> bool:
-        return self.config.sampler == "guided"
+        return self.config.sampler != "paper"
+
+    @cached_property
+    def is_learned(self) -> bool:
+        """Whether the result comes from a learned likelihood. A run that an earlier release began ends as it began."""
+        config, layout = self.config, self.layout
+        if config.epsilon or config.sampler or config.adjustment or config.deterministic:
+            return False
+        return all(
+            read_header(path).seeds_globals for path in (layout.generation(1), layout.posterior) if is_intact(path)
+        )
+
+    @property
+    def effort(self) -> Effort:
+        config = self.config
+        return usual_effort(len(self.free_parameters), self.simulator.endings, config.max_simulations, config.particles)
+
+    @property
+    def space(self) -> Space:
+        free = self.free_parameters
+        return Space([self.priors[parameter.column] for parameter in free], [parameter.rounded for parameter in free])
+
+    @property
+    def has_projection(self) -> bool:
+        """The default fit learns its own summaries after each generation, unless the study names others."""
+        return not self.is_learned or self.config.projection not in (None, "auto")
 
     @property
     def learns_projection(self) -> bool:
@@ -83,6 +111,8 @@ class Study:
     @property
     def pilot_size(self) -> int:
         config = self.config
+        if self.is_learned:
+            return config.pilot or self.effort.generation
         usual = PAPER_PILOT if self.learns_projection else self.goal.scouts or min(self.goal.particles, PAPER_PILOT)
         affordable = max(MIN_PILOT, config.max_simulations // 4) if config.max_simulations else usual
         return (config.pilot or min(usual, affordable)) if self.has_pilot else 0
@@ -98,8 +128,16 @@ class Study:
             seeds_globals=True,
         )
 
+    @property
+    def plain_header(self) -> Header:
+        """Of simulations that are made in one stage, with one ending."""
+        return replace(self.header, has_previews=False)
+
     def header_for(self, order: Order) -> Header:
         """Endings serve the guided sampler, but not a pilot of full simulations, nor a threshold yet to be found."""
+        if order.learned:
+            has_previews = order.generation == PILOT and self.header.has_previews  # which any later sampler expects
+            return replace(self.header, has_previews=has_previews, endings=self.simulator.endings)
         useful = self.is_guided and not order.nearest and (order.previews or order.generation != PILOT)
         return replace(self.header, endings=self.simulator.endings if useful else 1)
 
@@ -126,7 +164,9 @@ class Study:
             "rejection after seconds": self.config.simulation_time_limit
             if self.config.on_timeout == "reject"
             else None,
-            **{key: getattr(self.config, key) for key in ("seed", "sampler", "pilot")},
+            "seed": self.config.seed,
+            "sampler": self.config.sampler or "guided",
+            "pilot": self.config.pilot,
         }
         return dict(json.loads(json.dumps(identity, default=str)))  # as it will be read back
 
@@ -156,11 +196,11 @@ def open_study(config: Config) -> Study:
     projections = (*LEARNED_PROJECTIONS, *model.projections(), "none")
     projection = checks.known(config.projection or model.default_projection, projections, "projection")
     study = Study(config, model, parameters, priors, projection)
-    pilot = study.pilot_size
-    if config.max_simulations and config.max_simulations < pilot + study.goal.particles:
+    pilot, particles = study.pilot_size, (study.effort if study.is_learned else study.goal).particles
+    if config.max_simulations and config.max_simulations < pilot + particles:
         raise SongabcError(
             f"max_simulations ({config.max_simulations}) must cover the pilot ({pilot}) and one simulation "
-            f"for each particle ({study.goal.particles}). Raise it, or lower `particles` or `pilot`."
+            f"for each particle ({particles}). Raise it, or lower `particles` or `pilot`."
         )
     return study
 
@@ -170,6 +210,8 @@ def resolve_priors(
 ) -> tuple[Sequence[Parameter], dict[str, Prior]]:
     """The written priors over the model's defaults, or over its `typical` values."""
     parameters = model.parameters or [Parameter(name) for name in sorted(written)]
+    if len(parameters) > MAX_PARAMETERS:
+        raise SongabcError(f"The model has {len(parameters):,} parameters; the limit is {MAX_PARAMETERS:,}.")
     for name in written:
         checks.known(name, parameter_names(parameters), "parameter")
     priors = {}

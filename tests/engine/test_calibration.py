@@ -1,9 +1,9 @@
-"""Long statistical checks of the default sampler."""
+"""Long statistical checks of the guided sampler."""
 
 import numpy as np
 import pytest
 from scipy import stats
-from support import song_config, toy_config
+from support import DEFAULTS, song_config, toy_config
 
 import songabc
 
@@ -21,8 +21,7 @@ def test_simulation_based_calibration(tmp_path):
     for seed in range(DATA_SETS):
         truth = {"mu": rng.uniform(-3, 3), "rate": 10 ** rng.uniform(-1, 1)}
         config = toy_config(tmp_path, "curved", curved(truth, rng), name=str(seed), priors=priors, seed=seed)
-        defaults = dict.fromkeys(["sampler", "projection", "epsilon", "particles"])
-        results = songabc.fit(config | defaults | {"max_simulations": 5000})
+        results = songabc.fit(config | DEFAULTS | {"sampler": "guided", "max_simulations": 5000})
         ranks.append(results.weights @ (results.values < list(truth.values())))
         median = results.intervals()[0]
         too_narrow.append(results.weights @ (median + (results.values - median) / 3 < list(truth.values())))

@@ -24,7 +24,7 @@ EXACT = abc_posterior_cdf(1.0, 0.2)
 
 
 def branching(toy, **changes):
-    return toy("Branching", **{"sampler": "guided", "epsilon": 0.2, "particles": 1000, **changes})
+    return toy("Branching", **{"sampler": "guided", "projection": "sum", "epsilon": 0.2, "particles": 1000, **changes})
 
 
 def without_endings(monkeypatch):

@@ -45,7 +45,9 @@ def test_an_integer_that_the_data_fix_does_not_stall(toy, sampler):
 
 
 def test_fifty_populations_do_not_stall(toy, sampler):
-    results = songabc.fit(toy("ManyPopulations", priors={}, epsilon=0.3, particles=400, sampler=sampler))
+    results = songabc.fit(
+        toy("ManyPopulations", priors={}, projection="sum", epsilon=0.3, particles=400, sampler=sampler)
+    )
     assert results.ess > 150
     assert sum(summary.simulations for summary in results.posterior.generations) < 10_000
     assert ks_score(results.values[:, 0], results.weights, abc_posterior_cdf(1.0, 0.3)) < KS_LIMIT

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from songabc import Model, Parameter, Prior
+from songabc.inference.projection import identity_projection
 
 
 def normal_mean(parameters, rng):
@@ -92,7 +93,12 @@ def with_preview(parameters, rng, kind):
     yield [value]
 
 
-class ManyPopulations(Model):
+class Summed(Model):
+    def projections(self):
+        return {"sum": identity_projection(1)}
+
+
+class ManyPopulations(Summed):
     """Each population has a parameter of its own that hardly matters."""
 
     statistics = ("mean",)
@@ -114,7 +120,7 @@ def curved(parameters, rng):
     return rng.normal([parameters["mu"] ** 2 - np.log(parameters["rate"]), parameters["mu"]], [0.5, 2])
 
 
-class Branching(Model):
+class Branching(Summed):
     """The sum over its three populations is distributed as normal_mean is. Their endings share a fifth of the noise."""
 
     statistics = ("mean",)

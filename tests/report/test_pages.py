@@ -66,7 +66,11 @@ def test_the_page_stands_alone_and_its_links_lead_to_its_files(song):
     links = {output / link for link in re.findall(r'href="([^#].*?)"', page)}
     assert links == set((output / "report").iterdir())
     figures = "prior_and_posterior pairs predictive_checks frequencies age_and_frequency geography generations loadings"
-    assert {path.stem for path in links if path.suffix == ".pdf"} == {*figures.split(), "cross_validation"}
+    assert {path.stem for path in links if path.suffix == ".pdf"} == {
+        *figures.split(),
+        "cross_validation",
+        "thresholds",
+    }
     assert "Left out for lack of them: 1." in page and "years = 200" in page and "lasted 200 years" in page
 
 
@@ -127,7 +131,6 @@ def test_a_page_is_written_again_only_when_it_is_not_current(toy):
     written, posterior = (output / "report.html").stat().st_mtime_ns, (output / "posterior.h5").read_bytes()
     songabc.fit(config)
     assert (output / "report.html").stat().st_mtime_ns == written
-    assert not (output / "analyses").exists()  # nothing was simulated for it
     (output / "report/estimates.csv").rename(output / "report/mine.csv")
     songabc.fit(config)
     assert (output / "report/estimates.csv").exists() and (output / "posterior.h5").read_bytes() == posterior

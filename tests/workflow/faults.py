@@ -69,7 +69,7 @@ class SlowStudy:
         simulated = self.simulated
         self.pace(0)
         unbroken = self.config | {"output": str(self.folder / "unbroken")}
-        needed = sum(summary.simulations for summary in songabc.fit(unbroken).posterior.generations)
+        needed = songabc.fit(unbroken).posterior.simulations
         assert_same_results(unbroken, self.config)
         assert simulated - needed <= repeats
 

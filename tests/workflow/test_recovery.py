@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 import pytest
 from faults import LOCAL, family, is_alive, kill_tree, wait_until
-from support import ROOT, snakemake, snakemake_command
+from support import DEFAULTS, ROOT, snakemake, snakemake_command
 
 import songabc
 from songabc.run.status import describe, status
@@ -34,6 +34,18 @@ def test_kill_9_loses_little_and_the_work_can_be_shared_out_anew(slow_study):
     assert "fit_on_2 did not finish" in describe(state) and "same command again" in state["message"]
     study.finish(*LOCAL, batches=3, ranks=1)
     study.assert_as_if_unbroken()
+
+
+def test_a_default_fit_is_the_same_after_kills_and_for_any_batches_and_ranks(slow_study):
+    study = slow_study(**DEFAULTS, max_simulations=900, particles=220)
+    study.pace(0.005)
+    for moment in ("generations/pilot.h5", "work/check/*/*.journal"):  # while it learns, and while it checks
+        process = study.start(*LOCAL)
+        wait_until(lambda moment=moment, process=process: any(study.output.glob(moment)) or process.poll() is not None)
+        kill_tree(process)
+        assert not status(study.output)["complete"], study.printed
+    assert "posterior at threshold 0" in study.finish(*LOCAL, batches=2, ranks=1)
+    study.assert_as_if_unbroken(repeats=150)
 
 
 def test_a_killed_rank_ends_its_job_without_waiting_for_a_long_simulation(slow_study):

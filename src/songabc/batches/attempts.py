@@ -110,7 +110,7 @@ class Attempts:
             rows = np.arange(first_slot, first_slot + BLOCK) % len(plan.keys)
             records["parameters"] = plan.parameters[rows]
             if plan.quantiles is not None:
-                records["quantiles"], records["log_proposal"] = plan.quantiles[rows], 0
+                records["quantiles"], records["log_proposal"] = plan.quantiles[rows], 0 if plan.from_prior else np.nan
             return records, np.zeros(BLOCK), np.zeros(BLOCK)
         rng = generator(self.study.config.seed, Purpose.PROPOSAL, self._order.generation, first_slot, first_attempt)
         with self._thread_pools.limit(limits=1):  # threads would change the rounding
@@ -141,6 +141,7 @@ class Attempts:
             *_, endings = self._stages(record, rng)
             # A model that has lost its endings has changed, and the one that is left will show it.
             record["statistics"] = endings[np.array(chosen or 0) % len(endings), np.arange(endings.shape[1])]
+            record["distance"] = np.nan if np.isfinite(record["statistics"]).all() else np.inf
         record["finished"] = 1
 
     def _simulate_proposed(self, plan: Plan, record: Any) -> None:

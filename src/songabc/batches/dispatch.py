@@ -14,7 +14,7 @@ from songabc.store.journal import JournalWriter
 TASK_SECONDS = 0.25
 DISPATCH_SECONDS = 0.01  # per rank, so that rank 0 keeps up however many there are
 MAX_TASK_SECONDS = 15  # a kill loses what a rank has not yet reported
-HOPELESS_SIMULATIONS = 300
+HOPELESS_SIMULATIONS = 2000  # a constraint may rule out all but a hundredth of the prior
 
 
 class Pace:

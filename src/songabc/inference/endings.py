@@ -20,6 +20,8 @@ def draw_combinations(endings: Floats, count: int, rng: np.random.Generator) -> 
 
 def combined_offsets(target: Target, endings: Floats, combinations: Integers) -> Floats:
     """(..., combinations, components)."""
+    if not target.projection.sums(target.observed):
+        return target.offsets(endings[..., combinations, np.arange(combinations.shape[1]), :])
     each = target.projection.offsets(endings[..., None, :], target.observed[:, None])
     return np.asarray(sum(each[..., chosen, population, :] for population, chosen in enumerate(combinations.T)))
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from songabc.arrays import Flags, Floats
+from songabc.inference import tuning
 from songabc.inference.mixture import Mixture, best_size, fit_components
 from songabc.inference.probit import from_probit, to_probit
 from songabc.inference.weights import effective_sample_size, normalise, weighted_moments
-
-PRIOR_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,12 @@ class MixtureProposal:
 
 def fit_envelope(quantiles: Floats, weights: Floats, wide_share: float, rng: np.random.Generator) -> MixtureProposal:
     """From a weighted sample (n, d) of the posterior so far."""
-    moved = _informed(quantiles, weights)
+    moved = informed(quantiles, weights)
     points = to_probit(quantiles[:, moved])
-    close = _tempered(fit_components(points, weights, best_size(points, weights, rng), rng), 1 / 2)
-    wide = _tempered(fit_components(points, weights, 1, rng), 1 / 5)
-    parts = (close, 1 - wide_share - PRIOR_SHARE), (wide, wide_share), (_tempered(wide, 0), PRIOR_SHARE)
+    close = tempered(fit_components(points, weights, best_size(points, weights, rng), rng), 1 / 2)
+    wide = tempered(fit_components(points, weights, 1, rng), tuning.WIDE_POWER)
+    prior_share = tuning.GUIDED_PRIOR_SHARE
+    parts = (close, 1 - wide_share - prior_share), (wide, wide_share), (tempered(wide, 0), prior_share)
     mixture = Mixture(
         np.concatenate([part.weights * share for part, share in parts]),
         np.concatenate([part.means for part, _ in parts]),
@@ -46,18 +46,19 @@ def fit_envelope(quantiles: Floats, weights: Floats, wide_share: float, rng: np.
     return MixtureProposal(moved, mixture)
 
 
-def _informed(quantiles: Floats, weights: Floats) -> Flags:
+def informed(quantiles: Floats, weights: Floats) -> Flags:
     """Parameters that visibly differ from their prior, alone or through a correlation; at least one."""
     order = np.argsort(quantiles, axis=0)
     gaps = np.abs(np.cumsum(weights[order], axis=0) - np.take_along_axis(quantiles, order, axis=0)).max(axis=0)
     _, covariance = weighted_moments(quantiles, weights)
     sd = np.sqrt(np.diag(covariance))
     correlations = np.abs(covariance / np.outer(sd, sd) - np.eye(len(sd))).max(axis=0)
-    evidence = np.sqrt(effective_sample_size(weights)) * np.maximum(gaps / 1.8, correlations / 4)
+    departures = np.maximum(gaps / tuning.CLEAR_DEPARTURE, correlations / tuning.CLEAR_CORRELATION)
+    evidence = np.sqrt(effective_sample_size(weights)) * departures
     return np.asarray(evidence >= min(1, evidence.max()))
 
 
-def _tempered(mixture: Mixture, power: float) -> Mixture:
+def tempered(mixture: Mixture, power: float) -> Mixture:
     """Each component as prior x (component / prior) ** power."""
     axes, sds, _ = np.linalg.svd(mixture.choleskys)
     shrinkage = 1 / (power + (1 - power) * np.square(sds))

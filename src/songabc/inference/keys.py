@@ -19,6 +19,8 @@ class Purpose(IntEnum):
     ENDING = 8
     TRIAL = 9
     NORMALISING = 10
+    LEARNING = 11
+    TESTING = 12
 
 
 def generator(seed: int, purpose: int, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:
@@ -27,5 +29,7 @@ def generator(seed: int, purpose: int, generation: int = 0, slot: int = 0, attem
     return np.random.Generator(np.random.PCG64(words))
 
 
-def keys_of(purpose: Purpose, slots: Integers, generation: int = 0, attempts: Integers | int = 0) -> Integers:
+def keys_of(
+    purpose: Purpose, slots: Integers, generation: Integers | int = 0, attempts: Integers | int = 0
+) -> Integers:
     return np.column_stack(np.broadcast_arrays(int(purpose), generation, slots, attempts))

@@ -101,5 +101,6 @@ class Given:
     source: str  # a digest of all that they depend on; a longer series of one source starts with the same ones
     parameters: Floats  # (simulations, parameters)
     keys: Integers  # (simulations, 4): the purpose, generation, slot and attempt that seed each
-    quantiles: Floats | None = None  # only of draws from the prior
+    quantiles: Floats | None = None
     endings: Integers | None = None  # (simulations, populations), for replays of particles chosen among endings
+    from_prior: bool = False

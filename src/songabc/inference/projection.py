@@ -11,7 +11,10 @@ from songabc.inference.networks import Network
 
 @dataclass(frozen=True)
 class Projection:
-    """A component is the sum over statistics of (value - mean) / sd x loading, or else an output of `network`."""
+    """A component is the sum over statistics of (value - mean) / sd x loading, or else an output of `network`.
+
+    One that has a column for each statistic of each population keeps the populations apart. Others sum over them.
+    """
 
     mean: Floats  # (statistics,)
     sd: Floats  # (statistics,)
@@ -22,8 +25,13 @@ class Projection:
     def project(self, statistics: Floats) -> Floats:
         return self.network(statistics) if self.network else ((statistics - self.mean) / self.sd) @ self.loadings
 
+    def sums(self, observed: Floats) -> bool:
+        return self.mean.shape == observed.shape[-1:]
+
     def offsets(self, statistics: Floats, observed: Floats) -> Floats:
-        """Projected differences, summed over populations: (..., populations, statistics) to (..., components)."""
+        """Projected differences: (..., populations, statistics) to (..., components)."""
+        if not self.sums(observed):
+            statistics, observed = statistics.reshape(*statistics.shape[:-2], 1, -1), observed.reshape(1, -1)
         if self.network:
             return (self.network(statistics) - self.network(observed)).sum(axis=-2)
         return (np.add.reduce(statistics - observed, -2) / self.sd) @ self.loadings

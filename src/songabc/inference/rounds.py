@@ -39,6 +39,7 @@ class Order:
     scouting: bool = False  # one attempt per slot, made only to learn from
     previews: bool = False  # every attempt stops at its preview
     nearest: int = 0  # if set, every attempt is made and this many are kept; until then `epsilon` is only a forecast
+    learned: bool = False  # a generation of the default method, whose distances have a scale of their own
 
     @property
     def winning_distance(self) -> float:

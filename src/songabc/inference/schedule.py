@@ -8,26 +8,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from songabc.inference import tuning
 from songabc.inference.rounds import PILOT, Finish, Goal, Order, Tally, above_the_smallest
 from songabc.inference.scouting import next_scout
 from songabc.inference.weights import weighted_quantile
 
-MAX_GENERATIONS = 50
-MIN_SHRINKAGE = 0.03
-EXPECTED_HITS_PER_SLOT = 25  # so that one round fills every slot, unless the forecast is far out
-EXPECTED_HITS_IN_PROBE = 5
-MIN_SHARE_FILLED = 0.25  # of a generation that serves as the result
-LEAP_ACCEPTANCE = 0.005  # the guided sampler goes straight to any threshold that accepts this share
-WORTHWHILE_LEAP = 2.5  # the factor by which a further generation must be more selective
-FILL = 0.5  # the share of slots that a budget must fill by the forecast, which the better plan usually beats
-
 
 def next_order(goal: Goal, pilot: Tally | None, generations: Sequence[Tally]) -> Order | Finish:
     """The round that is due after `generations`, or why the run is over."""
-    due = _towards_threshold(goal, pilot, generations)
+    if goal.max_simulations:  # those of the default method only take their share of it
+        learned = sum(tally.simulations for tally in generations if tally.order.learned)
+        goal = replace(goal, max_simulations=max(goal.max_simulations - learned, 1))
+    own = [tally for tally in generations if not tally.order.learned]
+    due = _towards_threshold(goal, pilot, own, len(generations) + 1)
     if isinstance(due, Order) or due.generation is None or generations[due.generation - 1].order.scouting:
         return due
-    spent = sum(tally.simulations for tally in (pilot, *generations) if tally)
+    spent = sum(tally.simulations for tally in (pilot, *own) if tally)
     return _enlarged(goal, generations[due.generation - 1], (goal.max_simulations or math.inf) - spent, due)
 
 
@@ -43,14 +39,14 @@ def _enlarged(goal: Goal, result: Tally, remaining: float, finish: Finish) -> Or
     if order.slots >= goal.particles or result.empty_slots:
         return finish
     acceptance, lacking = result.particles / result.attempts, goal.particles - order.slots
-    if remaining * acceptance * FILL < lacking:
+    if remaining * acceptance * tuning.FORECAST_FILL < lacking:
         shortfall = f"max_simulations does not allow {goal.particles} particles, so there are still {order.slots}."
         return Finish(finish.generation, False, f"{finish.message} {shortfall}")
-    more = math.ceil(min(EXPECTED_HITS_PER_SLOT / acceptance, remaining // lacking))
+    more = math.ceil(min(tuning.EXPECTED_HITS_PER_SLOT / acceptance, remaining // lacking))
     return replace(following, slots=goal.particles, attempt_limit=limit + more)
 
 
-def _towards_threshold(goal: Goal, pilot: Tally | None, generations: Sequence[Tally]) -> Order | Finish:
+def _towards_threshold(goal: Goal, pilot: Tally | None, generations: Sequence[Tally], number: int) -> Order | Finish:
     remaining = (goal.max_simulations or math.inf) - (pilot.simulations if pilot else 0)
     done = [pilot] if pilot else []  # generations with no slot left to fill
     for tally in generations:
@@ -62,7 +58,7 @@ def _towards_threshold(goal: Goal, pilot: Tally | None, generations: Sequence[Ta
         elif order.epsilon == _next_threshold(goal, done, remaining):  # else the user has since changed the goal
             return _another_round(goal, tally, done, remaining - tally.simulations)
         remaining -= tally.simulations
-    return _new_generation(goal, done, remaining, len(generations) + 1)
+    return _new_generation(goal, done, remaining, number)
 
 
 def _new_generation(goal: Goal, done: Sequence[Tally], remaining: float, generation: int) -> Order | Finish:
@@ -91,9 +87,10 @@ def _next_threshold(goal: Goal, done: Sequence[Tally], remaining: float) -> floa
     if not goal.scouts:
         median = float(weighted_quantile(latest.distances, latest.weights, 0.5))
         return max(above_the_smallest(median, latest.distances), goal.final_epsilon)
-    wanted = LEAP_ACCEPTANCE if goal.epsilon else goal.min_acceptance
-    acceptance = max(wanted, FILL * goal.particles / max(remaining, 1))
-    if not latest.order.scouting and acceptance * WORTHWHILE_LEAP > latest.acceptance_below(latest.order.epsilon):
+    wanted = tuning.LEAP_ACCEPTANCE if goal.epsilon else goal.min_acceptance
+    acceptance = max(wanted, tuning.FORECAST_FILL * goal.particles / max(remaining, 1))
+    worthwhile_from = acceptance * tuning.WORTHWHILE_LEAP
+    if not latest.order.scouting and worthwhile_from > latest.acceptance_below(latest.order.epsilon):
         return goal.final_epsilon or latest.order.epsilon  # no step short of the target is worth a generation
     return max(latest.threshold_for(acceptance), goal.final_epsilon)
 
@@ -101,49 +98,49 @@ def _next_threshold(goal: Goal, done: Sequence[Tally], remaining: float) -> floa
 def _reason_to_stop(goal: Goal, latest: Tally, epsilon: float, forecast: float, remaining: float) -> str | None:
     if isinstance(goal.epsilon, tuple):
         return None
-    if latest.order.generation >= MAX_GENERATIONS:
-        return f"the run had used {MAX_GENERATIONS} generations"
+    if latest.order.generation >= tuning.MAX_THRESHOLDS:
+        return f"the run had used {tuning.MAX_THRESHOLDS} generations"
     if goal.epsilon is not None:
         return None
     if latest.distances.max() == 0:
         return "every particle matches the data exactly"
-    if remaining * latest.particles / latest.attempts < WORTHWHILE_LEAP * goal.particles and goal.scouts:
+    if remaining * latest.particles / latest.attempts < tuning.WORTHWHILE_LEAP * goal.particles and goal.scouts:
         return (
             "max_simulations is spent" if remaining < goal.particles else "the rest of max_simulations would not help"
         )
     if forecast < goal.min_acceptance or epsilon == latest.order.epsilon:
         return f"a better generation would accept under min_acceptance ({goal.min_acceptance:g})"
-    if epsilon > (1 - MIN_SHRINKAGE) * latest.order.epsilon:
-        return f"a further generation would lower the threshold by under {MIN_SHRINKAGE:.0%}"
+    if epsilon > (1 - tuning.MIN_SHRINKAGE) * latest.order.epsilon:
+        return f"a further generation would lower the threshold by under {tuning.MIN_SHRINKAGE:.0%}"
     return None
 
 
 def _attempts_allowed(goal: Goal, acceptance: float, slots: int, remaining: float) -> int:
     """Per slot. Without evidence that the threshold can be reached, only enough to find out."""
     if acceptance >= _hopeless(goal):
-        wanted = EXPECTED_HITS_PER_SLOT / acceptance
+        wanted = tuning.EXPECTED_HITS_PER_SLOT / acceptance
     else:
-        wanted = EXPECTED_HITS_IN_PROBE / _hopeless(goal) / slots
+        wanted = tuning.EXPECTED_HITS_IN_PROBE / _hopeless(goal) / slots
     return max(int(min(math.ceil(wanted), remaining / slots)), 0)
 
 
 def _hopeless(goal: Goal) -> float:
     """The acceptance rate at which a generation is given up. One that the run chose gets the benefit of the doubt."""
-    return goal.min_acceptance if goal.epsilon else goal.min_acceptance / 10
+    return goal.min_acceptance if goal.epsilon else goal.min_acceptance / tuning.CHOSEN_THRESHOLD_LEEWAY
 
 
 def _another_round(goal: Goal, tally: Tally, done: Sequence[Tally], remaining: float) -> Order | Finish:
     order = tally.order
     acceptance = tally.particles / tally.attempts
     allowed = _attempts_allowed(goal, acceptance, tally.empty_slots, remaining)
-    if acceptance < _hopeless(goal) and tally.attempts * _hopeless(goal) >= 0.99 * EXPECTED_HITS_IN_PROBE:
+    if acceptance < _hopeless(goal) and tally.attempts * _hopeless(goal) >= 0.99 * tuning.EXPECTED_HITS_IN_PROBE:
         reason = f"threshold {order.epsilon:.4g} accepted under min_acceptance ({goal.min_acceptance:g})"
     elif allowed == 0:
         reason = f"max_simulations ran out with {tally.particles} particles at {order.epsilon:.4g}"
     else:
         limit = order.attempt_limit
         return Order(order.generation, order.epsilon, order.slots, limit + allowed, limit, order.round + 1)
-    return _stop(goal, [*done, tally] if tally.particles >= MIN_SHARE_FILLED * order.slots else done, reason)
+    return _stop(goal, [*done, tally] if tally.particles >= tuning.MIN_SHARE_FILLED * order.slots else done, reason)
 
 
 def _stop(goal: Goal, candidates: Sequence[Tally], reason: str) -> Finish:

@@ -1,6 +1,64 @@
-"""The tuned constants of the ABC samplers, their projections and their draws. docs/method.md gives the context."""
+"""Every tuned constant of the default fit, and then of fits to a threshold. docs/method.md gives the context."""
 
-# Evidence
+# The learned likelihood's networks
+UNITS = 64
+MEMBERS = 3
+COMPONENTS = 5
+MAX_CORRELATED = 12  # dimensions; beyond them the components share their correlations
+BATCH = 192
+LEARNING_RATES = (0.01, 0.6), (0.002, 0.4)  # each with its share of the steps
+WEIGHT_DECAY = 0.002
+STEPS_PER_LOOK = 100  # at the held-out rows
+PROGRESS = 5e-4  # in their loss
+PATIENT_LOOKS, PATIENT_EPOCHS = 3, 6
+MAX_LOOKS, MAX_EPOCHS = 160, 200
+MAX_ROWS, HELD_OUT_ROWS = 60_000, 3072
+
+# Its summaries
+TAIL = 10  # spreads, beyond which a value is compressed
+SPARE_STATISTICS = 4  # beyond two for each parameter, before they are reduced to summaries
+BANDS, LAGS, MIN_SERIES = 12, 8, 20
+MAX_NETWORK_INPUTS = 128
+FAINTNESS = 0.3  # the length of a block of them
+MAX_SQUARED = 400  # statistics
+MIN_EXPLAINED = 0.01  # of a parameter's variance, by its summary
+SQUARE_WORTH = 0.2
+SUMMARY_NOISE, STATISTIC_NOISE = 0.1, 0.01  # of the scatter; it keeps tied values from making the density singular
+
+# Its proposals
+TEMPERING = 0.5
+WIDENING = 0.8  # a further power, for what the mixture misses
+PRIOR_SHARE = 0.05
+REGION = 0.0005  # the share of a proposal that lies outside its region
+REGION_COMPONENTS = 8
+MIN_ROWS = 150
+LIKELY_VALID = 0.1
+WALKERS = 2000
+MOVES, MOVES_PER_TEMPERATURE = 8, 3
+REACH = 1.5  # of the next proposal around a posterior that presses outwards, over the last one's
+RIM, PRESSING = 0.02, 0.1  # a posterior with this much weight in that outermost share of its region may lie beyond
+OUTSIDE = 0.999  # the share of simulations that the likelihood fits better than data that lie outside the model
+
+# Its checks and stopping
+CANDIDATES_IN_CHECK, TESTS_IN_CHECK, FEWEST_CHECKS = 1200, 400, 50
+FALSE_FAULTS = 0.01
+FALSE_MISFITS = 0.002  # rarer than a warning, since each costs a sound result
+MAX_SQUARED_SCORE = 25
+MAX_BIAS = 0.2  # posterior standard deviations
+MAX_WIDTH_ERROR = 0.12
+SETTLED, SETTLING, UNSETTLED = 0.045, 0.12, 0.25  # changes in the posterior, in its standard deviations
+AMPLE_GENERATIONS = 3  # the smallest training set that may settle, in first generations
+GENERATION, GENERATION_WITH_ENDINGS = 2000, 500
+BUDGET, BUDGET_PER_PARAMETER, BUDGET_WITH_ENDINGS = 50_000, 4000, 6000
+ACCEPTED_SHARE = 0.1
+ACCEPTED = 400  # particles in the ABC posterior of all the generations, at least
+DRAWS = 10_000
+MAX_LESSONS = 25
+OUTSIDE_LESSONS = 4  # in a row, after which the data are taken to lie outside the model
+APPROACH = 0.7  # unless their misfit has fallen to this share meanwhile
+MAX_WEIGHT = 10  # of a draw that seemed impossible and was not
+
+# Fits to a threshold: evidence
 FOLDS = 3
 CLEAR_GAIN = 2  # standard errors
 CLEAR_CORRELATION = 4  # standard errors

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from songabc.arrays import Floats, Integers
+from songabc.inference import tuning
+from songabc.inference.learned.calibration import faults
+from songabc.inference.weights import effective_sample_size
 
+FEWEST = 50  # simulations, from which to tell anything
 RANK_BINS = 10
 LEVELS = (0.5, 0.8, 0.9, 0.95)
 QUERIES_AT_ONCE = 10_000
@@ -26,6 +30,16 @@ class Validation:
         """Per parameter: 1 for perfect estimates, and 0 for ones that are no better than the prior's."""
         return np.asarray(1 - np.square(self.estimates - self.truth).mean(axis=0) / self.truth.var(axis=0))
 
+    @property
+    def faults(self) -> list[str]:
+        """Per parameter: what is clearly wrong with its intervals, or nothing."""
+        from scipy.special import ndtri
+
+        scores = ndtri((np.arange(self.accepted + 1) + 0.5) / (self.accepted + 1))
+        errors = (scores / scores.std())[self.ranks]
+        found = np.transpose(faults(errors, np.square(errors) - 1))
+        return [("biased", "too narrow", "too wide")[row.argmax()] if row.any() else "" for row in found]
+
     def rank_shares(self, bins: int = RANK_BINS) -> Floats:
         """(parameters, bins). Flat if the posteriors are calibrated."""
         which = self.ranks * bins // (self.accepted + 1)
@@ -37,6 +51,26 @@ class Validation:
         margin = (1 - level) / 2 * cells
         inside = np.minimum(self.ranks + 1, cells - margin) - np.maximum(self.ranks, margin)
         return np.asarray(np.maximum(inside, 0).mean(axis=0))
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Of a sampler's particles with plain rejection at the same threshold."""
+
+    accepted: int
+    gaps: Floats  # per parameter, the largest between the two distribution functions
+    limit: float  # which chance seldom exceeds
+
+
+def agreement(quantiles: Floats, weights: Floats, accepted: Floats) -> Agreement | None:
+    """None if rejection accepted too few."""
+    if len(accepted) < FEWEST:
+        return None
+    order = np.argsort(np.vstack([quantiles, accepted]), axis=0)
+    signed = np.append(weights, np.full(len(accepted), -1 / len(accepted)))
+    variance = 1 / effective_sample_size(weights) + 1 / len(accepted)
+    limit = np.sqrt(variance * np.log(2 * quantiles.shape[1] / tuning.FALSE_FAULTS) / 2)
+    return Agreement(len(accepted), np.abs(np.cumsum(signed[order], axis=0)).max(axis=0), float(limit))
 
 
 def leave_one_out(quantiles: Floats, points: Floats) -> Validation:

@@ -1,5 +1,7 @@
 """Importance weights, and summaries of weighted samples."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -36,10 +38,10 @@ def systematic_resample(weights: Floats, count: int, rng: np.random.Generator) -
     return rng.permutation(np.minimum(indices, len(weights) - 1))
 
 
-def log_sum_exp(terms: Floats) -> Floats:
-    """Over the last axis. SciPy's costs more to call than a cheap simulation does."""
+def log_sum_exp(terms: Floats, xp: Any = np) -> Floats:
+    """Over the last axis, in NumPy or JAX. SciPy's costs more to call than a cheap simulation does."""
     largest = terms.max(axis=-1, keepdims=True)
-    return np.log(np.exp(terms - largest).sum(axis=-1)) + largest[..., 0]
+    return xp.log(xp.exp(terms - largest).sum(axis=-1)) + largest[..., 0]
 
 
 def log_weights(attempts: Records, *, after_gate: bool = True) -> Floats:
@@ -51,3 +53,39 @@ def log_weights(attempts: Records, *, after_gate: bool = True) -> Floats:
 def ending_weights(attempts: Records) -> Floats:
     """What pays for having favoured an accepted ending."""
     return attempts["ending_weight"] if "ending_weight" in (attempts.dtype.names or ()) else np.ones(len(attempts))
+
+
+def particle_weights(particles: Records) -> Floats:
+    return normalise(log_weights(particles) + np.log(ending_weights(particles)))
+
+
+def truncated(weights: Floats) -> Floats:
+    """So that none exceeds 1 over the root of their number (Ionides 2008), and no particle carries a result."""
+    limit = 1 / np.sqrt(len(weights))
+    if weights.max() <= limit:
+        return weights
+    ordered = np.sort(weights[weights > 0])
+    # For each number of the largest that might be cut, the level at which they would then have their limit.
+    shares_left = 1 - limit * np.arange(len(ordered))[::-1]
+    levels = limit * np.cumsum(ordered) / np.maximum(shares_left, 1e-300)
+    bounded = np.minimum(weights, levels[np.flatnonzero(levels >= ordered)[-1]])
+    return np.asarray(bounded / bounded.sum())
+
+
+def quantile_errors(values: Floats, weights: Floats, levels: ArrayLike) -> Floats:
+    """The Monte Carlo standard errors of `weighted_quantile`."""
+    levels = np.asarray(levels)
+    reach = 2 * np.sqrt(levels * (1 - levels) / effective_sample_size(weights))
+    lower, upper = (weighted_quantile(values, weights, np.clip(levels + step, 0, 1)) for step in (-reach, reach))
+    return np.asarray(upper - lower) / 4
+
+
+def pareto_k(weights: Floats) -> float:
+    """The shape of the weights' tail. Above 0.7, a few particles decide the result. 0 if they have no tail."""
+    from scipy.stats import genpareto
+
+    largest = np.sort(weights)[-int(min(len(weights) / 5, 3 * np.sqrt(len(weights)))) - 1 :]
+    if len(np.unique(largest)) < 10 or largest[-1] < 3 * weights.mean():
+        return 0.0
+    excesses = largest[largest > largest[0]] - largest[0]
+    return float(genpareto.fit(excesses / excesses.mean(), floc=0)[0])

@@ -12,6 +12,7 @@ from songabc.report.parameters import parameters_section
 from songabc.report.predictive import predictive_section
 from songabc.report.sampler import sampler_section
 from songabc.report.summary import summary_section
+from songabc.report.thresholds import threshold_section
 from songabc.results import load
 from songabc.sections import Section
 from songabc.store.requests import read_projection
@@ -23,26 +24,29 @@ def fit_sections(
 ) -> list[Section]:
     """`replays` are the model's probe of some particles, and `predicted` the statistics of fresh simulations."""
     results = load(study.layout.root)
-    target, _ = read_projection(study.layout.projection)
+    projection = read_projection(study.layout.projection)[0].projection if study.has_projection else None
     if predicted is None:
         simulated, weights = results.posterior.particles.records["statistics"], results.weights
-        source = (
-            f"the {len(weights)} accepted simulations. Those were chosen for coming near the data, so this check "
-            "is lenient: a misfit is telling, and agreement less so"
-        )
+        source = f"{len(weights)} new simulations at parameters drawn from the posterior"
+        if not results.is_learned:
+            source = (
+                f"the {len(weights)} accepted simulations. Those were chosen for coming near the data, so this check "
+                "is lenient: a misfit is telling, and agreement less so"
+            )
     else:
         simulated = predicted[np.isfinite(predicted).all(axis=(1, 2))]
         if not len(simulated):
             raise SongabcError("No predictive simulation had finite statistics. Raise `predictive` under `analyses`.")
         weights = np.full(len(simulated), 1 / len(simulated))
         source = f"{len(weights)} new simulations at parameters drawn from the posterior"
-    check = predictive_check(simulated, weights, target.observed)
+    check = predictive_check(simulated, weights, results.posterior.observed)
     own = [*study.model.report_sections(results, replays), *of_data]
     return [
         summary_section(results, check, [finding for section in own for finding in section.findings]),
         parameters_section(results),
         predictive_section(check, results.posterior.header, source),
         *(section for section in own if section.parts),
-        sampler_section(results, target.projection, study.projection),
-        methods_section(study, results, target.projection),
+        threshold_section(results),
+        sampler_section(results, projection, study.projection),
+        methods_section(study, results, projection),
     ]

@@ -7,9 +7,9 @@ from matplotlib.ticker import MaxNLocator
 from songabc.arrays import Integers
 from songabc.inference.diagnostics import PredictiveCheck
 from songabc.report.drawing import MAX_PANELS, PALE_BLUE, RED, label, largest, legend_above, panels
-from songabc.report.summary import listed
 from songabc.sections import Plot, Section, Table
 from songabc.store.hdf5 import Header
+from songabc.tables.writing import listed
 
 COLUMNS = ("population", "statistic", "observed", "median", "lower", "upper", "share below", "z", "misfit")
 
@@ -18,8 +18,8 @@ def predictive_section(check: PredictiveCheck, header: Header, source: str) -> S
     """`source` says which simulations the data are compared with."""
     outside = int(((check.observed < check.lower) | (check.observed > check.upper)).sum())
     text = (
-        f"Each observed statistic is compared with {source}. Populations are checked one by one, because opposite "
-        f"misfits cancel in the distance. Outside their 95% intervals: {outside} of {check.observed.size}, where "
+        f"Each observed statistic is compared with {source}. Populations are checked one by one. "
+        f"Outside their 95% intervals: {outside} of {check.observed.size}, where "
         f"chance alone gives about 1 in 20. Misfits, which lie too far out for chance: {int(check.misfit.sum())}."
     )
     if odd := [header.populations[home] for home in np.flatnonzero(check.joint_misfit)]:

@@ -15,8 +15,10 @@ from songabc.sections import Plot, Section, Table
 from songabc.store.simulations import Summary
 
 
-def sampler_section(results: Results, projection: Projection, kind: str) -> Section:
+def sampler_section(results: Results, projection: Projection | None, kind: str) -> Section:
     summaries, statistics = results.posterior.generations, results.posterior.header.statistics
+    if projection and not projection.sums(results.posterior.observed):
+        statistics = [f"{name}[{home}]" for home in results.posterior.header.populations for name in statistics]
     caption = (
         "The fit, by generation. The threshold is how near a simulation must come to the data. "
         "Costs are running totals, and include any pilot."
@@ -26,13 +28,23 @@ def sampler_section(results: Results, projection: Projection, kind: str) -> Sect
         Plot("generations", caption, _generations(summaries)),
         Table("generations", "The generations. The pilot is 0.", header, list(map(astuple, summaries)), folded=True),
     ]
-    if kind == "none":
+    if (verdict := results.posterior.verdict) and verdict.bias is not None:
+        parts.append(
+            f"On fresh simulations at draws from the learned posterior, the worst bias was {verdict.bias:.2f} sd, and "
+            f"the worst width {verdict.width:.2f} times the right one. Both include the check's own noise."
+        )
+    if projection is None:
+        parts.append(
+            "Summaries were learned again after each generation, so each threshold has a scale of its own. Many "
+            "statistics are reduced to a few by regression, and no check can tell how much information that loses."
+        )
+    elif kind == "none":
         parts.append("Distances were measured on the statistics as they are, without a projection.")
     elif projection.network:
         parts.append("Distances were measured on the outputs of a small neural network, which has no loadings to show.")
     else:
         parts += _loadings(projection, statistics)
-    if len(projection.validation_error):
+    if projection and len(projection.validation_error):
         parts += _cross_validation(projection)
     return Section("Sampler and projection", parts)
 

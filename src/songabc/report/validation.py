@@ -1,55 +1,95 @@
 """validation.html: can this design recover the parameters, and are its intervals honest?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from songabc.arrays import Floats
-from songabc.errors import SongabcError
 from songabc.inference.priors import Prior
-from songabc.inference.validation import LEVELS, RANK_BINS, Validation, leave_one_out
+from songabc.inference.validation import FEWEST, LEVELS, RANK_BINS, Agreement, Validation
 from songabc.report.drawing import BLUE, MAX_PANELS, PALE_BLUE, label, legend_above, panels, prior_range, prior_scale
-from songabc.report.summary import listed
-from songabc.sections import Plot, Section, Table
-from songabc.store.requests import read_projection
+from songabc.sections import Alert, Plot, Section, Table
 from songabc.study import Study
+from songabc.tables.writing import listed
 
 RECOVERED = ((0.5, "recovered"), (0.2, "partly recovered"), (-np.inf, "not recovered"))
 POINTS = 2000
-FEWEST = 50
+USELESS = 0.02  # of the variance explained
+COVERAGE = [f"in {level:.0%} interval (%)" for level in LEVELS]
+RANKS = (
+    "The rank of the truth in its posterior. Flat bars mean calibrated posteriors, a U too narrow ones, and a "
+    "hump too wide ones. Chance keeps about 95% of the bars between the dashed lines."
+)
 
 
-def validation_sections(study: Study, quantiles: Floats, statistics: Floats) -> list[Section]:
-    """For simulations from the prior: their parameters as its quantiles, and their statistics."""
-    finite = np.isfinite(statistics).all(axis=(1, 2))
-    if finite.sum() < FEWEST:
-        raise SongabcError(
-            f"Only {finite.sum()} simulations had finite statistics. Raise `validation` under `analyses`."
-        )
-    target, _ = read_projection(study.layout.projection)
-    found = leave_one_out(quantiles[finite], target.offsets(statistics[finite]))
+def validation_sections(study: Study, design: Validation, test: Validation | Agreement | None) -> list[Section]:
     priors = {parameter.column: study.priors[parameter.column] for parameter in study.free_parameters}
-    verdicts = [next(word for least, word in RECOVERED if share >= least) for share in found.explained]
-    numbers = np.column_stack([found.explained, *(100 * found.coverage(level) for level in LEVELS)]).tolist()
-    rows = [[name, verdict, *row] for name, verdict, row in zip(priors, verdicts, numbers, strict=True)]
-    header = ["parameter", "verdict", "variance explained", *(f"in {level:.0%} interval (%)" for level in LEVELS)]
-    groups = {word: [row[0] for row in rows if row[1] == word] for _, word in RECOVERED}
-    summary: list[str | Table] = [
-        " ".join(f"{word.capitalize()}: {listed(names)}." for word, names in groups.items() if names),
-        f"Each of {finite.sum():,} simulations from the prior was treated as the data, and estimated from the "
-        f"{found.accepted} others that came nearest, by the fit's own distance. That is plain rejection, which is "
-        "coarser than the fit: it shows what data of this design can tell, and understates the fit's precision.",
-        Table(
-            "recovery",
-            "Variance explained is on the prior's scale: 1 for perfect estimates, and 0 for the prior's median. "
-            "An honest 95% interval holds the truth 95% of the time.",
-            header,
-            rows,
-        ),
-    ]
     shown = dict(sorted(enumerate(priors), key=lambda item: "[" in item[1])[:MAX_PANELS])
-    return [Section("Summary", summary), Section("Estimates and ranks", _details(found, priors, shown))]
+    return [
+        Section("Summary", list(_recovery(design, list(priors)))),
+        Section("Test of the fit", list(_test(test, list(priors), shown))),
+        Section("Estimates and ranks", _details(design, priors, shown)),
+    ]
+
+
+def _recovery(found: Validation, names: list[str]) -> Iterator[str | Alert | Table]:
+    verdicts = [next(word for least, word in RECOVERED if share >= least) for share in found.explained]
+    if (found.explained < USELESS).all():
+        yield Alert("Validation failed", "The statistics say nothing about any parameter, over most of the prior.")
+    groups = {word: [name for name, own in zip(names, verdicts, strict=True) if own == word] for _, word in RECOVERED}
+    yield " ".join(f"{word.capitalize()}: {listed(group)}." for word, group in groups.items() if group)
+    yield (
+        f"Each of {len(found.truth):,} simulations from the prior was treated as the data, and estimated from the "
+        f"{found.accepted} others that came nearest. That is plain rejection, which is coarser than the fit: it shows "
+        "what data of this design can tell, and understates the fit's precision."
+    )
+    intervals = [
+        "only the prior's" if share < USELESS else fault or "honest"
+        for share, fault in zip(found.explained, found.faults, strict=True)
+    ]
+    columns = zip(names, verdicts, found.explained.tolist(), intervals, *_coverage(found), strict=True)
+    caption = (
+        "Variance explained is on the prior's scale: 1 for perfect estimates, and 0 for the prior's median. An honest "
+        "95% interval holds the truth 95% of the time. So does the prior's, so that alone shows nothing."
+    )
+    yield Table(
+        "recovery", caption, ["parameter", "verdict", "variance explained", "intervals", *COVERAGE], list(columns)
+    )
+
+
+def _test(
+    test: Validation | Agreement | None, names: list[str], shown: Mapping[int, str]
+) -> Iterator[str | Alert | Table | Plot]:
+    if test is None:
+        yield (
+            "The fit has not been tested. That needs a finished fit with a learned likelihood, or one whose threshold "
+            f"accepts {FEWEST} of these simulations."
+        )
+        return
+    if isinstance(test, Agreement):
+        method = f"The particles were compared with the {test.accepted} of these simulations that pass their threshold."
+        faults = ["differs" if gap > test.limit else "" for gap in test.gaps]
+        header, columns = ["largest gap", "limit"], [test.gaps.tolist(), [test.limit] * len(names)]
+    else:
+        method = (
+            f"The fit's own likelihood and sampler analysed {len(test.truth)} new data sets, simulated around the "
+            "posterior. The proposal that they came from stood in for the prior."
+        )
+        faults, header, columns = test.faults, COVERAGE, _coverage(test)
+    failed = [f"{name} ({fault})" for name, fault in zip(names, faults, strict=True) if fault]
+    yield (
+        Alert("The fit failed its test", f"{method} It failed for {listed(failed)}.")
+        if failed
+        else f"{method} It passed."
+    )
+    rows = list(zip(names, (fault or "passed" for fault in faults), *columns, strict=True))
+    yield Table("test", "The test, by parameter.", ["parameter", "verdict", *header], rows)
+    if isinstance(test, Validation):
+        yield Plot("test_ranks", RANKS, _ranks(test, shown))
+
+
+def _coverage(found: Validation) -> list[list[float]]:
+    return [(100 * found.coverage(level)).tolist() for level in LEVELS]
 
 
 def _details(found: Validation, priors: Mapping[str, Prior], shown: Mapping[int, str]) -> list[Plot | Table]:
@@ -65,14 +105,10 @@ def _details(found: Validation, priors: Mapping[str, Prior], shown: Mapping[int,
         f"True against estimated values, for {min(POINTS, len(found.truth)):,} of the simulations. The estimate is "
         "the posterior median. A recovered parameter follows the diagonal."
     )
-    ranks = (
-        "The rank of the truth in its posterior. Flat bars mean calibrated posteriors, a U too narrow ones, and a "
-        "hump too wide ones. Chance keeps about 95% of the bars between the dashed lines."
-    )
     return [
         Plot("true_and_estimated", scatter, _true_and_estimated(found, priors, shown)),
         Table("true_and_estimated", "Every estimate.", header, np.column_stack(columns).tolist(), shown=0),
-        Plot("ranks", ranks, _ranks(found, shown)),
+        Plot("ranks", RANKS, _ranks(found, shown)),
         Table("ranks", "The share of ranks in each tenth.", ["parameter", *tenths], shares, folded=True),
     ]
 

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from songabc.arrays import Floats
 from songabc.inference.plan import Given
-from songabc.run.designs import DESIGNS, validation_quantiles
+from songabc.run.designs import DESIGNS
 from songabc.run.identity import check_same_study
 from songabc.run.protocol import Run, Step, Work
-from songabc.run.simulating import Simulating, stored_request
+from songabc.run.simulating import series_request, waiting
+from songabc.run.validating import validated
 from songabc.sections import Section
 from songabc.store.atomic import digest, seal_of
 from songabc.store.pages import Page
-from songabc.store.requests import Request, given_request, read_order, write_request
+from songabc.store.requests import Request, write_request
 from songabc.store.simulations import read_values, series_length
 
 
@@ -35,27 +36,23 @@ class Series(Step):
         return not (given := self.design()) or series_length(self.path, given.source) >= len(given.keys)
 
     def work(self) -> Work | None:
-        wanted = self._request()
-        stored = stored_request(self.run.layout, self.name, wanted.order)
-        return Simulating(self.run, stored) if stored and stored.source == wanted.source else None
+        return waiting(self.run, self._request())
 
     def make(self) -> None:
         write_request(self.run.layout.request(self.name), self._request())
 
     def _request(self) -> Request:
-        """A later round, if the file holds the start of this series."""
         given, study = self.design(), self.run.study
         assert given
         probe = study.simulator.probe(self.name)
-        header = replace(study.header, has_previews=False, probe_shape=list(probe.shape) if probe else None)
-        request = given_request(header, given)
-        if series_length(self.path, given.source) and (earlier := read_order(self.path)):
-            return replace(request, order=replace(request.order, round=earlier.round + 1))
-        return request
+        header = replace(study.plain_header, probe_shape=list(probe.shape) if probe else None)
+        return series_request(study.layout, header, given)
 
 
 class Publishing(Step):
     """A page. What draws it is imported on use, because matplotlib is slow to load."""
+
+    shows_posterior = True  # if there is one
 
     @abstractmethod
     def sections(self, values: dict[str, Floats]) -> list[Section]:
@@ -84,7 +81,7 @@ class Publishing(Step):
         return [given for step in used if isinstance(step, Series) and (given := step.design())]
 
     def _page(self, designs: list[Given]) -> Page:
-        posterior = (seal_of(self.run.layout.posterior) or b"").hex() if "posterior" in self.needs else None
+        posterior = (seal_of(self.run.layout.posterior) or b"").hex() if self.shows_posterior else None
         series = [(given.name, given.source, len(given.keys)) for given in designs]
         return Page(self.path, digest(metadata.version("songabc"), posterior, series))
 
@@ -102,16 +99,17 @@ class Report(Publishing):
 
 
 class Validation(Publishing):
-    uses = ("projection", "validation_series")
+    uses = ("projection", "validation_series", "trials")
 
     def sections(self, values: dict[str, Floats]) -> list[Section]:
         from songabc.report.validation import validation_sections
 
-        return validation_sections(self.run.study, validation_quantiles(self.run.study), values["validation"])
+        study = self.run.study
+        return validation_sections(study, *validated(study, values["validation"], values.get("trials")))
 
 
 class Signatures(Publishing):
-    uses = ("signatures_series",)
+    uses, shows_posterior = ("signatures_series",), False
 
     def sections(self, values: dict[str, Floats]) -> list[Section]:
         signatures = self.run.study.model.signatures()

@@ -3,11 +3,15 @@
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from songabc.arrays import Floats
 from songabc.inference.keys import Purpose, generator, keys_of
+from songabc.inference.learned.lessons import LearnedPosterior
 from songabc.inference.plan import Given
 from songabc.inference.priors import natural_values
+from songabc.inference.trials import trial_quantiles
+from songabc.run.learning import Course
 from songabc.store.atomic import digest, is_intact
 from songabc.store.posterior import read_posterior
 from songabc.store.simulations import read_particles
@@ -15,6 +19,8 @@ from songabc.study import PAPER_PARTICLES, Study, resolve_priors
 
 MAX_DEFAULT_REPLAYS = 100
 PARTICLES_PER_REPLAY = 4
+PREDICTIVE = 300
+TRIALS = 200
 SIMULATIONS_PER_CONDITION = 100
 VALIDATIONS_PER_PARTICLE = 10
 
@@ -28,22 +34,24 @@ def _replays(study: Study) -> Given | None:
     if study.simulator.probe("replays") is None or study.config.analyses.get("replays") == 0:
         return None
     posterior = read_posterior(study.layout.posterior)
-    generation = posterior.result.generation
-    if posterior.accepted is None and not is_intact(study.layout.generation(generation)):
+    path = study.layout.generation(posterior.result.generation)
+    if posterior.accepted is None and not is_intact(path):
         return None
-    draws = posterior.draws(posterior.accepted or read_particles(study.layout.generation(generation)))
+    particles = posterior.particles if posterior.verdict else posterior.accepted or read_particles(path)
+    draws, parameters = posterior.draws(particles), particles.records["parameters"]
     usual = min(-(-len(draws) // PARTICLES_PER_REPLAY), MAX_DEFAULT_REPLAYS)
     chosen = draws[: study.config.analyses.get("replays", usual)]
-    keys = keys_of(Purpose.SIMULATION, chosen["slot"], generation, chosen["attempt"])
-    endings = chosen["chosen_ending"] if posterior.header.endings > 1 else None
-    return Given("replays", _source(study, generation, draws["parameters"]), chosen["parameters"], keys, None, endings)
+    endings = particles.records["chosen_ending"][chosen] if posterior.header.endings > 1 else None
+    source = _source(study, posterior.result.generation, parameters[draws])
+    return Given("replays", source, parameters[chosen], posterior.keys(particles)[chosen], None, endings)
 
 
 def _predictive(study: Study) -> Given | None:
-    if not (count := study.config.analyses.get("predictive")):
-        return None
+    """A learned posterior's particles are such simulations already."""
     posterior = read_posterior(study.layout.posterior)
-    draws, slots = posterior.draws(posterior.particles)["parameters"], np.arange(count)
+    if not (count := study.config.analyses.get("predictive", 0 if posterior.is_learned else PREDICTIVE)):
+        return None
+    draws, slots = posterior.particles.records["parameters"][posterior.draws(posterior.particles)], np.arange(count)
     return Given("predictive", _source(study, draws), draws[slots % len(draws)], keys_of(Purpose.PREDICTIVE, slots))
 
 
@@ -55,7 +63,29 @@ def validation_quantiles(study: Study) -> Floats:
 def _validation(study: Study) -> Given:
     quantiles = validation_quantiles(study)
     keys = keys_of(Purpose.VALIDATION, np.arange(len(quantiles)))
-    return Given("validation", _source(study), natural_values(study.priors, quantiles), keys, quantiles)
+    return Given(
+        "validation", _source(study), natural_values(study.priors, quantiles), keys, quantiles, from_prior=True
+    )
+
+
+def learned_posterior(study: Study) -> LearnedPosterior | None:
+    """That of posterior.h5, while its files last."""
+    if not (
+        study.is_learned and is_intact(study.layout.posterior) and read_posterior(study.layout.posterior).is_learned
+    ):
+        return None
+    course = Course(study)
+    return course.lessons[-1].posterior if course.verdict and len(course.lessons) == len(course.paths) else None
+
+
+def trials(study: Study) -> Given | None:
+    if not (count := study.config.analyses.get("trials", TRIALS)) or not (posterior := learned_posterior(study)):
+        return None
+    with threadpool_limits(1):
+        rng = generator(study.config.seed, Purpose.TESTING, generation=1)
+        quantiles = trial_quantiles(posterior, len(study.free_parameters), count, rng)
+    parameters, keys = natural_values(study.priors, quantiles), keys_of(Purpose.TESTING, np.arange(count))
+    return Given("trials", _source(study, parameters[0]), parameters, keys, quantiles)
 
 
 def _signatures(study: Study) -> Given:
@@ -70,4 +100,10 @@ def _signatures(study: Study) -> Given:
     return Given("signatures", _source(study, conditions), parameters, keys)
 
 
-DESIGNS = {"replays": _replays, "predictive": _predictive, "validation": _validation, "signatures": _signatures}
+DESIGNS = {
+    "replays": _replays,
+    "predictive": _predictive,
+    "validation": _validation,
+    "trials": trials,
+    "signatures": _signatures,
+}

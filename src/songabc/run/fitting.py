@@ -2,20 +2,19 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
 
-from songabc import cpu
-from songabc.errors import SongabcError
-from songabc.inference.adjustment import adjust
-from songabc.inference.priors import discrete_columns, natural_values
 from songabc.inference.rounds import PILOT, Finish, Order, Tally
 from songabc.inference.schedule import next_order
+from songabc.run.concluding import conclude
+from songabc.run.learning import Course, Due
 from songabc.run.planning import plan, project
 from songabc.run.protocol import Step, Work
-from songabc.run.simulating import Simulating, stored_request
+from songabc.run.simulating import Simulating, stored_request, waiting
 from songabc.run.simulator_checks import check_replays
 from songabc.run.status import describe, status
 from songabc.store import simulations
@@ -23,11 +22,11 @@ from songabc.store.atomic import is_intact, until_changed
 from songabc.store.hdf5 import read_header
 from songabc.store.layout import stage_name
 from songabc.store.pages import Page
-from songabc.store.posterior import Posterior, write_posterior
-from songabc.store.requests import read_projection, write_request
+from songabc.store.requests import Request, read_projection, write_request
 from songabc.study import Study
 
-GOAL_KEYS = ("epsilon", "max_simulations", "min_acceptance", "particles", "adjustment", "truth")
+GOAL_KEYS = ("epsilon", "max_simulations", "min_acceptance", "particles", "truth")
+METHOD_KEYS = {"sampler": "guided", "adjustment": "none"}  # with what versions 1 and 2 stored if they were left out
 
 
 def due_next(study: Study) -> Order | Finish | None:
@@ -35,8 +34,8 @@ def due_next(study: Study) -> Order | Finish | None:
     layout, pilot = study.layout, study.layout.generation(PILOT)
     if study.has_pilot and not is_intact(pilot):
         # A projection is learned from full simulations, so that it is the same for either sampler.
-        previews = study.goal.previews and not study.learns_projection
-        return Order(PILOT, np.inf, study.pilot_size, attempt_limit=1, scouting=True, previews=previews)
+        previews = study.goal.previews and not (study.learns_projection or study.is_learned)
+        return Order(PILOT, np.inf, study.pilot_size, 1, scouting=True, previews=previews, learned=study.is_learned)
     if not is_intact(layout.projection):
         return None
     tallies = list(map(simulations.read_tally, takewhile(is_intact, map(layout.generation, count(1)))))
@@ -60,7 +59,7 @@ class Projecting(Step):
         return self.run.layout.projection
 
     def is_current(self) -> bool:
-        return is_intact(self.path)
+        return is_intact(self.run.layout.projection) or not self.run.study.has_projection
 
     def work(self) -> Work | None:
         order = due_next(self.run.study)
@@ -92,37 +91,40 @@ class Fitting(Projecting):
         if not is_intact(self.path):
             return False
         asked, answered = json.loads(json.dumps(self.run.config.as_dict(), default=str)), read_header(self.path).config
-        return all(answered[key] == asked[key] for key in GOAL_KEYS)
+        if "deterministic" not in answered:
+            asked |= {key: usual for key, usual in METHOD_KEYS.items() if asked[key] is None}
+        return all(answered[key] == asked[key] for key in (*GOAL_KEYS, *METHOD_KEYS))
+
+    def _learning(self) -> Due | None:
+        """None in a fit to a threshold, and until there is a pilot and any projection that the study names."""
+        is_ready = is_intact(self.run.layout.generation(PILOT)) and super().is_current()
+        return Course(self.run.study).due() if self.run.study.is_learned and is_ready else None
+
+    def work(self) -> Work | None:
+        if not (due := self._learning()):
+            return super().work()
+        return waiting(self.run, due.task) if isinstance(due.task, Request) else None
+
+    def describe_next(self) -> str:
+        return due.description if (due := self._learning()) else super().describe_next()
 
     def make(self) -> None:
-        layout, finish = self.run.layout, due_next(self.run.study)
-        if isinstance(finish, Finish):
+        layout, due = self.run.layout, self._learning()
+        if not due and isinstance(finish := due_next(self.run.study), Finish):
+            due = Due(self.path.name, partial(conclude, self.run.study, finish), is_last=True)
+        if due and due.is_last:
             check_replays(self.run.isolation)
-            return conclude(self.run.study, finish)
-        # So that neither can pass for the new result.
-        if layout.page("report").exists():
-            Page(layout.page("report")).withdraw(to=layout.page("previous_report"))
-        if is_intact(layout.posterior):
-            layout.posterior.replace(layout.previous_posterior)
-        super().make()
+        else:  # so that neither can pass for the new result
+            if layout.page("report").exists():
+                Page(layout.page("report")).withdraw(to=layout.page("previous_report"))
+            if is_intact(layout.posterior):
+                layout.posterior.replace(layout.previous_posterior)
+        if not due:
+            super().make()
+        elif isinstance(due.task, Request):
+            write_request(layout.request(due.task.name), due.task)
+        else:
+            due.task()
 
     def describe_outcome(self) -> str:
         return f"\n{describe(status(self.run.layout.root))}\n"
-
-
-def conclude(study: Study, finish: Finish) -> None:
-    """Write posterior.h5."""
-    if finish.generation is None:
-        raise SongabcError(f"{finish.message} Start from a larger threshold, or allow more simulations.")
-    path, summaries = study.layout.generation(finish.generation), simulations.read_summaries(study.layout)
-    particles = accepted = simulations.read_particles(path)
-    target, projection_seconds = read_projection(study.layout.projection)
-    if study.config.adjustment == "local_linear":
-        particles = replace(accepted, records=(records := accepted.records.copy()))
-        offsets, discrete = target.offsets(records["statistics"]), discrete_columns(study.priors)
-        records["quantiles"] = adjust(records["quantiles"], offsets, particles.weights, discrete)
-        records["parameters"] = natural_values(study.priors, records["quantiles"])
-    cpu_seconds = sum(summary.cpu_seconds for summary in summaries) + projection_seconds + cpu.unbilled_seconds()
-    header = replace(read_header(path), config=study.header.config)
-    posterior = Posterior(header, finish, particles, summaries, cpu_seconds, target.observed, accepted)
-    write_posterior(study.layout.posterior, posterior, target.projection)

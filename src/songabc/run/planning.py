@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from songabc import cpu
-from songabc.arrays import Floats
+from songabc.arrays import Floats, Records
 from songabc.errors import SongabcError
 from songabc.inference.guided import guided_plan
 from songabc.inference.kernel import fit_kernel
@@ -33,7 +33,9 @@ def project(study: Study) -> None:
     """Write the projection. Once a generation has used one, that one stands."""
     layout = study.layout
     used = (
-        getattr(requests.read_request(path).plan, "target", None) for path in layout.generations() if is_intact(path)
+        getattr(requests.read_request(path).plan, "target", None)
+        for path in layout.generations()
+        if is_intact(path) and not simulations.read_tally(path).order.learned
     )
     target = next(filter(None, used), None) or Target(observed_statistics(study), _projection(study))
     requests.write_projection(layout.projection, study.header, target, cpu.unbilled_seconds())
@@ -48,28 +50,34 @@ def observed_statistics(study: Study) -> Floats:
 
 def _projection(study: Study) -> Projection:
     if study.projection == "none":
-        return identity_projection(len(study.model.statistics))
+        return identity_projection(len(study.model.populations) * len(study.model.statistics))
     if not study.learns_projection:
         return study.model.projections()[study.projection]
     pilot = np.concatenate(list(simulations.read_attempts(study.layout.generation(PILOT))))
     pilot = pilot[np.isfinite(pilot["statistics"]).all(axis=(1, 2))]
     if len(pilot) < MIN_PILOT_ROWS:
         raise SongabcError(f"Only {len(pilot)} pilot simulations had finite statistics. Raise `pilot`.")
-    # Each simulated population gives one row: its statistics, its own parameters and the shared ones.
+    with _one_thread():
+        from songabc.inference.relevance import fit_auto
+
+        if study.projection == "pls":
+            return _pls(study, pilot)
+        rng = generator(study.config.seed, Purpose.PLANNING)
+        return fit_auto(pilot["statistics"].reshape(len(pilot), -1), np.ascontiguousarray(pilot["quantiles"]), rng)
+
+
+def _pls(study: Study, pilot: Records) -> Projection:
+    """Each simulated population gives one row: its statistics, its own parameters and the shared ones."""
+    from songabc.inference.pls import fit_pls
+
     free, populations = study.free_parameters, study.model.populations
     names = list(dict.fromkeys(parameter.name for parameter in free))
     targets = np.full((len(pilot), len(populations), len(names)), 0.5)
     for parameter, quantiles in zip(free, pilot["quantiles"].T, strict=True):
         applies = [parameter.population in (None, population) for population in populations]
         targets[:, applies, names.index(parameter.name)] = quantiles[:, None]
-    rows = np.concatenate(pilot["statistics"]), np.concatenate(targets)
-    with _one_thread():
-        from songabc.inference.pls import fit_pls
-        from songabc.inference.relevance import fit_auto
-
-        if study.projection == "pls":
-            return fit_pls(*rows, simulation=np.repeat(np.arange(len(pilot)), len(populations)))
-        return fit_auto(*rows, generator(study.config.seed, Purpose.PLANNING))
+    simulation = np.repeat(np.arange(len(pilot)), len(populations))
+    return fit_pls(np.concatenate(pilot["statistics"]), np.concatenate(targets), simulation=simulation)
 
 
 def _one_thread() -> threadpool_limits:
@@ -95,6 +103,7 @@ def _new_plan(study: Study, order: Order) -> Plan:
         return Plan(prior, None)
     target, _ = requests.read_projection(layout.projection)
     earlier = [layout.generation(number) for number in reversed(range(order.generation))]
+    earlier = [path for path in earlier[:-1] if not simulations.read_tally(path).order.learned] + earlier[-1:]
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
     if study.is_guided:
         rows = ROWS_WITH_ENDINGS if study.simulator.endings > 1 else ROWS_PER_GENERATION

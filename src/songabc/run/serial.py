@@ -1,6 +1,7 @@
 """The workflow's steps, one after another in this process."""
 
 import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from os import PathLike
@@ -10,6 +11,7 @@ from typing import Any
 from songabc import cpu
 from songabc.batches.ranks import Ranks
 from songabc.config import parse_config, read_config
+from songabc.errors import SongabcWarning
 from songabc.results import Results, load
 from songabc.run.start import Start
 from songabc.run.steps import advance, open_run, usual_target
@@ -19,7 +21,10 @@ Written = Mapping[str, Any] | str | PathLike[str]
 
 def fit(config: Written) -> Results:
     """Run or resume a study on one core. It writes the same files, with the same particles, as the workflow."""
-    return load(make(config).parent)
+    results = load(make(config).parent)
+    for warning in results.warnings:
+        warnings.warn(warning, SongabcWarning, stacklevel=2)
+    return results
 
 
 def validate(config: Written) -> Path:

@@ -20,13 +20,14 @@ from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.plan import Given
 from songabc.inference.rounds import Order, threshold_keeping
-from songabc.inference.weights import effective_sample_size, ending_weights, log_weights, normalise
+from songabc.inference.weights import effective_sample_size, particle_weights
 from songabc.run.protocol import Lacking, Run
 from songabc.store import simulations
 from songabc.store.atomic import is_intact
+from songabc.store.hdf5 import Header
 from songabc.store.journal import Journals, JournalWriter, remove_work
 from songabc.store.layout import Layout
-from songabc.store.requests import Request, read_order, read_request
+from songabc.store.requests import Request, given_request, read_order, read_request
 from songabc.store.simulations import Particles, Summary
 
 SERIES_PER_BATCH = 100  # simulations at least, since a job of its own waits in the queue
@@ -41,6 +42,14 @@ def stored_request(layout: Layout, name: str, order: Order | None = None) -> Req
         return request if simulations.series_length(gathered, request.source) < request.order.slots else None
     latest = read_order(gathered) if is_intact(gathered) else None
     return None if latest and latest.round >= request.order.round else request
+
+
+def series_request(layout: Layout, header: Header, given: Given) -> Request:
+    """A later round, if the file holds the start of this series."""
+    request, path = given_request(header, given), layout.simulations(given.name)
+    if simulations.series_length(path, given.source) and (earlier := read_order(path)):
+        return replace(request, order=replace(request.order, round=earlier.round + 1))
+    return request
 
 
 def open_slots(layout: Layout, request: Request) -> Integers:
@@ -131,6 +140,12 @@ class Simulating:
             return math.log(plan.share_simulated(generator(self._config.seed, Purpose.NORMALISING)))
 
 
+def waiting(run: Run, wanted: Request) -> Simulating | None:
+    """None until the request has been written."""
+    stored = stored_request(run.layout, wanted.name, wanted.order)
+    return Simulating(run, stored) if stored and stored.source == wanted.source else None
+
+
 def reweight(accepted: Records) -> Particles:
     accepted = accepted[np.argsort(accepted["slot"], kind="stable")]
-    return Particles(accepted, normalise(log_weights(accepted) + np.log(ending_weights(accepted))))
+    return Particles(accepted, particle_weights(accepted))

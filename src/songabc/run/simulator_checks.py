@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 
@@ -43,7 +42,7 @@ def _check_noise(isolation: Isolation) -> None:
     study = isolation.study
     quantiles = generator(study.config.seed, Purpose.TRIAL).random((DRAWS, len(study.free_parameters)))
     parameters, slots = natural_values(study.priors, quantiles), np.arange(DRAWS)
-    header = replace(study.header, has_previews=False)
+    header = study.plain_header
     first, second = (
         given_request(header, Given("", "", parameters, keys_of(Purpose.TRIAL, slots, key))) for key in (1, 2)
     )
@@ -90,21 +89,25 @@ def check_replays(isolation: Isolation) -> None:
 
 def _stored_simulations(study: Study) -> Iterator[tuple[Request, Records]]:
     """From the first and the last generation of full simulations, or else from the posterior."""
-    layout = study.layout
-    full = {
-        summary.generation: layout.generation(summary.generation)
-        for summary in read_summaries(layout)
-        if summary.finished
-    }
-    ends = sorted({min(full), max(full)} if full else ())
-    sources = [(number, read_header(full[number]), read_first_attempts(full[number], 20 * REPLAYS)) for number in ends]
-    if is_intact(layout.posterior) and not sources and (posterior := read_posterior(layout.posterior)).accepted:
-        sources = [(posterior.result.generation, posterior.header, posterior.accepted.records)]
-    for number, header, records in sources:
-        records = records[np.isfinite(records["statistics"]).all(axis=(1, 2))][:REPLAYS]
+    layout, sources = study.layout, []
+    full = [summary.generation for summary in read_summaries(layout) if summary.finished]
+    for number in sorted({*full[:1], *full[-1:]}):
+        records = read_first_attempts(layout.generation(number), 20 * REPLAYS)
         keys = keys_of(Purpose.SIMULATION, records["slot"], number, records["attempt"])
-        endings = records["chosen_ending"] if header.endings > 1 else None
-        yield given_request(header, Given("", "", records["parameters"], keys, None, endings)), records
+        sources.append((read_header(layout.generation(number)), records, keys))
+    if is_intact(layout.posterior) and not sources:
+        posterior = read_posterior(layout.posterior)
+        # The accepted particles of the default method keep one ending, which `simulate` need not repeat.
+        particles = posterior.particles if posterior.is_learned else posterior.accepted
+        if particles and (posterior.is_learned or not posterior.verdict or study.simulator.endings == 1):
+            sources.append((posterior.header, particles.records, posterior.keys(particles)))
+    for header, records, keys in sources:
+        rows = np.flatnonzero(np.isfinite(records["statistics"]).all(axis=(1, 2)))[:REPLAYS]
+        endings = records["chosen_ending"][rows] if header.endings > 1 else None
+        yield (
+            given_request(header, Given("", "", records["parameters"][rows], keys[rows], None, endings)),
+            records[rows],
+        )
 
 
 def _simulating(isolation: Isolation, request: Request) -> Callable[[int], Floats]:

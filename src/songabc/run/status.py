@@ -32,17 +32,24 @@ def _finished(results: Results) -> dict[str, Any]:
     posterior = results.posterior
     estimates = {
         name: dict(zip(("median", "lower", "upper"), interval, strict=True))
-        | {"prior": str(prior), "truth": results.truth(name)}
-        for (name, prior), interval in zip(posterior.header.priors.items(), results.intervals().T.tolist(), strict=True)
+        | {"errors": errors, "prior": str(results.priors[name]), "truth": results.truth(name)}
+        for name, interval, errors in zip(
+            results.names, results.intervals().T.tolist(), results.interval_errors().T.tolist(), strict=True
+        )
     }
     return {
         "complete": True,
         "reached": posterior.finish.reached,
         "message": posterior.finish.message,
         "epsilon": results.epsilon,
+        "result": "learned" if results.is_learned else "accepted",
+        "kind": results.kind,
+        "warnings": results.warnings,
         "ess": results.ess,
+        "pareto_k": results.pareto_k,
         "adjusted": results.adjusted if posterior.header.config["adjustment"] == "local_linear" else None,
         **_totals(posterior.generations),
+        "simulations": posterior.simulations,
         "cpu_seconds": posterior.cpu_seconds,
         "priors": posterior.header.priors_used,
         "posterior": estimates,
@@ -95,7 +102,7 @@ def describe(state: dict[str, Any]) -> str:
         totals += f" {state['timed_out']} were rejected for taking too long, which biases the posterior against them."
     if state["complete"]:
         sections.append(_posterior_table(state["posterior"]))
-        totals += f" Effective sample size {state['ess']:.0f}."
+        totals += f" Effective sample size {state['ess']:.0f}, Pareto k {state['pareto_k']:.2f}."
         if state["adjusted"] is not None:
             totals += f" Adjusted by regression: {', '.join(state['adjusted']) or 'no parameter'}."
     else:
@@ -103,7 +110,9 @@ def describe(state: dict[str, Any]) -> str:
         sections += [f"{path} is damaged, and will be made again." for path in state["damaged"]]
         sections += [f"{job['job']} did not finish. Its log is {job['log']}\n{job['why']}" for job in state["failures"]]
     report = state.get("report") and f"Report: {state['report']}"
-    return "\n\n".join(filter(None, [*sections, f"{totals}\n{state['message']}", report]))
+    outcome = "\n".join(dict.fromkeys([totals, state["message"], state.get("kind", totals)]))
+    warnings = (f"Warning: {warning}" for warning in state.get("warnings", ()))
+    return "\n\n".join(filter(None, [*sections, outcome, *warnings, report]))
 
 
 def _generations_table(state: dict[str, Any]) -> str:

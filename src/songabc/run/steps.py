@@ -17,6 +17,7 @@ STEPS: dict[str, Callable[[Run, str], Step]] = {
     "predictive": partial(Series, needs=("posterior",)),
     "report": Report,
     "validation_series": Series,
+    "trials": Series,
     "validation": Validation,
     "signatures_series": Series,
     "signatures": Signatures,

@@ -12,13 +12,13 @@ output: results/trial       # report.html and posterior.h5 go here; a changed st
 seed: 1
 
 # These four make the trial quick. FOR A REAL ANALYSIS, DELETE THEM: the defaults are the paper's
-# 5000 years, 1000 particles and pilot of 2400, and the run then decides when to stop.
+# 5000 years and 1000 particles, and the run then decides when to stop.
 settings: {years: 150}
 particles: 200
 pilot: 400
 max_simulations: 2500
 
-# epsilon: 2                # a threshold to reach, or a list to follow
+# epsilon: 2                # for the paper's kind of fit: a threshold to reach, or a list to follow
 
 # The defaults are the paper's, for swamp sparrows. Check that they suit your species.
 # priors:

@@ -20,7 +20,7 @@ from songabc.store.atomic import is_intact, replacing, seal, set_aside
 
 FORMAT_VERSION = 3
 OLDEST_READABLE_VERSION = 1
-PACKAGES = ("songabc", "numpy", "scipy", "numba", "scikit-learn", "h5py", "mpi4py", "snakemake")
+PACKAGES = ("songabc", "numpy", "scipy", "numba", "scikit-learn", "jax", "h5py", "mpi4py", "snakemake")
 
 
 class FormatTooOldError(SongabcError):

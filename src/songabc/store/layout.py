@@ -6,7 +6,7 @@ from pathlib import Path
 from songabc.inference.rounds import PILOT
 
 STAGES = ("pilot", "generation_[0-9][0-9]", "generation_[0-9][0-9][0-9]")
-SERIES = ("replays", "predictive", "validation", "signatures")
+SERIES = ("replays", "predictive", "validation", "trials", "signatures", "check")
 
 
 def stage_name(generation: int) -> str:
@@ -44,7 +44,7 @@ class Layout:
 
     @property
     def folders(self) -> list[Path]:
-        return [self.root / name for name in ("analyses", "generations", "logs", "work")]
+        return [self.root / name for name in ("analyses", "generations", "learning", "logs", "work")]
 
     def page(self, name: str) -> Path:
         return self.root / f"{name}.html"
@@ -54,6 +54,9 @@ class Layout:
 
     def generation(self, generation: int) -> Path:
         return self.simulations(stage_name(generation))
+
+    def learning(self, name: str) -> Path:
+        return self.root / "learning" / f"{name}.h5"
 
     def request(self, name: str) -> Path:
         """Of the round in progress, whose journals lie beside it."""

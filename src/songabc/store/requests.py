@@ -2,16 +2,25 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
+from songabc.arrays import Floats
 from songabc.inference.envelope import MixtureProposal
 from songabc.inference.gating import Gate
 from songabc.inference.kernel import KernelProposal
+from songabc.inference.learned.accepted import LearnedProjection
+from songabc.inference.learned.calibration import Calibration
+from songabc.inference.learned.layers import Scaling
+from songabc.inference.learned.lessons import LearnedPosterior, Lesson
+from songabc.inference.learned.likelihood import Likelihood, Validity
+from songabc.inference.learned.regions import Region
+from songabc.inference.learned.summaries import Regression, Summaries
+from songabc.inference.learned.verdict import Verdict
 from songabc.inference.mixture import Mixture
 from songabc.inference.networks import Logistic, Network
 from songabc.inference.plan import Given, Plan
@@ -21,13 +30,15 @@ from songabc.inference.rounds import PILOT, Order
 from songabc.inference.screening import Screen
 from songabc.inference.steps import Steps
 from songabc.store import hdf5
-from songabc.store.atomic import until_changed
+from songabc.store.atomic import is_intact, until_changed
 from songabc.store.hdf5 import Header
 from songabc.store.layout import stage_name
 
 PROPOSALS = (PriorProposal, KernelProposal, MixtureProposal, Mixture)
 SCREENS = (Screen, Gate, Network, Logistic, Steps)
-TYPES = {cls.__name__: cls for cls in (Order, Given, Plan, Target, Projection, *PROPOSALS, *SCREENS)}
+LEARNED = (Lesson, LearnedPosterior, Region, Likelihood, Validity, Summaries, Regression, Scaling, LearnedProjection)
+CHECKS = (Calibration, Verdict)
+TYPES = {cls.__name__: cls for cls in (Order, Given, Plan, Target, Projection, *PROPOSALS, *SCREENS, *LEARNED, *CHECKS)}
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,13 @@ def read_object(parent: h5py.Group, name: str) -> Any:
         if item.attrs["type"] == "tuple":
             return tuple(read_object(item, str(position)) for position in range(len(item)))
         cls = TYPES[item.attrs["type"]]
-        return cls(**{field.name: read_object(item, field.name) for field in fields(cls)})
+        return cls(
+            **{
+                field.name: read_object(item, field.name)
+                for field in fields(cls)
+                if field.name in item or field.default is MISSING
+            }
+        )
     if item is None:
         return None
     if h5py.check_string_dtype(item.dtype):
@@ -125,3 +142,22 @@ def read_projection(path: Path) -> tuple[Target, float]:
     """The target, and the CPU seconds that it took."""
     with hdf5.read(path, "projection") as file:
         return read_object(file, "target"), float(file.attrs["cpu_seconds"])
+
+
+def write_learning(
+    path: Path, header: Header, source: str, value: Lesson | Verdict | Floats, cpu_seconds: float
+) -> None:
+    with hdf5.create(path, "learning", header) as file:
+        write_object(file, "learned", value)
+        file.attrs.update(source=source, cpu_seconds=cpu_seconds)
+
+
+def read_learning(path: Path, source: str) -> tuple[Any, float] | None:
+    """What was learned, and the CPU seconds that it took. None if the file is missing or has another source."""
+    return _read_learning(path)[1:] if is_intact(path) and _read_learning(path)[0] == source else None
+
+
+@until_changed
+def _read_learning(path: Path) -> tuple[str, Any, float]:
+    with hdf5.read(path, "learning") as file:
+        return file.attrs["source"], read_object(file, "learned"), float(file.attrs["cpu_seconds"])

@@ -39,6 +39,7 @@ class Summary:
 class Particles:
     records: Records
     weights: Floats
+    generations: Integers | None = None  # of each one's key, where they are not all of the result's generation
 
 
 def write_simulations(
@@ -64,6 +65,8 @@ def write_particles(file: h5py.File, header: Header, particles: Particles, name:
     group = file.create_group(name)
     write_records(group, "particle", header, len(particles.records), [particles.records])
     hdf5.name_axes(group.create_dataset("weight", data=particles.weights), ["particle"], {})
+    if particles.generations is not None:
+        hdf5.name_axes(group.create_dataset("generation", data=particles.generations), ["particle"], {})
 
 
 @until_changed
@@ -87,7 +90,9 @@ def read_tally(path: Path) -> Tally:
 def read_particles(path: Path, name: str = "particles") -> Particles:
     """From a generation file or from posterior.h5."""
     with hdf5.read(path) as file:
-        return Particles(read_records(file[name], hdf5.header_of(file)), file[name]["weight"][:])
+        group = file[name]
+        generations = group["generation"][:] if "generation" in group else None
+        return Particles(read_records(group, hdf5.header_of(file)), group["weight"][:], generations)
 
 
 def read_settled_slots(path: Path) -> Integers:

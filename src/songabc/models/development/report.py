@@ -67,7 +67,7 @@ def _trajectories(courses: list[Course]) -> Section:
     legend_above(figure)
     caption = (
         "Observed and predicted pitch. Points are means over bins that widen with time, and the first is the "
-        f"baseline. Predictions are {len(courses[0].replayed)} of the accepted simulations, binned alike. Drawn are "
+        f"baseline. Predictions are {len(courses[0].replayed)} of the particles' simulations, binned alike. Drawn are "
         f"{len(drawn)} of {len(courses)} vocalisations; the table has all."
     )
     rows: list[list[Any]] = []

@@ -97,7 +97,7 @@ def _frequencies(samples: Sequence[Sample], singers: Floats) -> Section:
             axes.plot(counts, median, color=BLUE, label="their median")
             axes.plot(counts[observed > 0], observed[observed > 0], "k.", label="observed")
     legend_above(figure)
-    caption = f"How common the types are, in the data and in {len(singers)} accepted simulations."
+    caption = f"How common the types are, in the data and in {len(singers)} of the particles' simulations."
     header = ["population", "birds at least", "observed", "median", "lower", "upper"]
     table = Table("frequencies", "The shares of types.", header, rows, folded=True)
     return Section("Frequency distributions", [Plot("frequencies", caption, figure), table])
@@ -151,7 +151,7 @@ def _ages(samples: Sequence[Sample], singers: Floats, ages: Floats, years: int) 
     header = ["measure", "population", "mean", "95% from", "95% to"]
     classes = traditions.age_by_commonness(singers, ages)
     columns = ["fewest singers", "most singers", "types", "mean singers", "median age", "lower", "upper"]
-    caption = f"Age against frequency, over the types of {len(ages)} accepted simulations."
+    caption = f"Age against frequency, over the types of {len(ages)} of the particles' simulations."
     parts: list[str | Plot | Table] = [
         f"{finding} A type's age is the time since its lineages arose by mutation, averaged over its sampled singers.",
         Table("ages", "Averages over the populations.", [header[0], *header[2:]], [[r[0], *r[2:]] for r in overall]),

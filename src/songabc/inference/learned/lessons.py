@@ -1,0 +1,174 @@
+"""What is learned after each generation: the likelihood, its posterior, and where to look next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from songabc.arrays import Flags, Floats
+from songabc.inference import tuning
+from songabc.inference.envelope import tempered
+from songabc.inference.learned.accepted import Generation, learned_target, nearest, pooled_log_weights
+from songabc.inference.learned.calibration import Calibration, calibrate
+from songabc.inference.learned.layers import fit_scaling
+from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likelihood, fit_validity
+from songabc.inference.learned.regions import Region, fit_region, region_of
+from songabc.inference.learned.sampling import Density, anneal, move
+from songabc.inference.learned.summaries import Summaries
+from songabc.inference.mixture import fit_components
+from songabc.inference.priors import Prior
+from songabc.inference.probit import from_probit, to_probit
+from songabc.inference.projection import Target
+from songabc.inference.proposals import PriorProposal, Proposal
+from songabc.inference.weights import normalise, truncated
+
+
+@dataclass(frozen=True)
+class Space:
+    """The free parameters as the networks see them: as the model takes them, or their logarithms."""
+
+    priors: Sequence[Prior]
+    rounded: Sequence[bool]
+
+    def values(self, quantiles: Floats) -> Floats:
+        values = np.empty_like(quantiles)
+        for at, (prior, rounded) in enumerate(zip(self.priors, self.rounded, strict=True)):
+            column = prior.value_at(quantiles[:, at])
+            column = np.floor(column + 0.5) if rounded else column
+            values[:, at] = np.log(np.maximum(column, prior.support[0] / 2)) if prior.kind == "log_uniform" else column
+        return values
+
+
+@dataclass(frozen=True)
+class LearnedPosterior:
+    likelihood: Likelihood
+    validity: Validity | None  # None if no simulation failed
+    region: Region | None  # None for the whole prior
+    observed: Floats
+
+    def source(self, size: int) -> Proposal:
+        """Of the simulations that it was last learned from, for `size` parameters."""
+        return self.region.core if self.region else PriorProposal(size)
+
+    def density(self, space: Space, power: float = 1.0) -> Density:
+        """Before the simulations that fail are dropped from it."""
+        summaries = self.likelihood.summaries(self.observed[None])
+
+        def log_density(quantiles: Floats) -> Floats:
+            values = space.values(quantiles)
+            found = power * self.likelihood.log_density(summaries, values, hedged=power < 1).astype(float)
+            found += self.validity.log_pass(values) if self.validity else 0
+            return np.where(
+                np.isfinite(found) & (self.region.holds(quantiles) if self.region else True), found, -np.inf
+            )
+
+        return log_density
+
+
+@dataclass(frozen=True)
+class Lesson:
+    next_region: Region
+    target: Target  # for the next generation's distances
+    posterior: LearnedPosterior | None = None  # None while too few simulations are valid
+    walkers: Floats | None = None  # its quantiles
+    simulations: int = 0  # that it was learned from
+    misfit: float = 0.0  # of the data's summaries, over the most that the model's own simulations show
+    earlier_check: Calibration | None = None  # of the likelihood before, on the latest generation
+    change: float = np.inf  # since that likelihood, in posterior standard deviations
+
+    @property
+    def is_outside(self) -> bool:
+        return self.misfit > 1
+
+
+def learn(
+    history: Sequence[Generation], earlier: Lesson | None, space: Space, observed: Floats, rng: np.random.Generator
+) -> Lesson:
+    """`history` is newest first, and `earlier` is the lesson that its first generation came from."""
+    region = earlier.next_region if earlier else None
+    quantiles, statistics, is_valid = _within(history, region)
+    values, valid_runs = space.values(quantiles), np.asarray(is_valid.any(axis=1))
+    if valid_runs.sum() < tuning.MIN_ROWS:
+        return _without_likelihood(history, observed, rng)
+    rows = np.nonzero(is_valid)[0][: tuning.MAX_ROWS]
+    statistics, run = statistics[is_valid][: len(rows)], np.unique(rows, return_inverse=True)[1]
+    likelihood = fit_likelihood(statistics, values[rows], run, rng)
+    validity = None if valid_runs.all() else fit_validity(values, valid_runs, rng)
+    posterior = LearnedPosterior(likelihood, validity, region, observed)
+
+    start = posterior.source(len(space.priors))
+    broad, sharp = posterior.density(space, tuning.TEMPERING), posterior.density(space)
+    scouts = anneal(start.draw(tuning.WALKERS, rng), start.log_density, broad, start, tuning.MOVES, rng)
+    walkers = anneal(scouts, broad, sharp, start, tuning.MOVES, rng)
+    at_data = likelihood.squared_distance(likelihood.summaries(observed[None]), space.values(walkers))
+    usual = likelihood.squared_distance(likelihood.summaries(statistics[:4000]), values[rows[:4000]])
+    misfit = float(np.median(at_data) / np.maximum(np.quantile(usual, tuning.OUTSIDE), 2))
+    is_pressing = bool(region and (region.core.log_density(walkers) < region.rim).mean() > tuning.PRESSING)
+    target = learned_target(likelihood.summaries, likelihood.whitening, observed)
+    if misfit > 1:  # the likelihood would only extrapolate, so the accepted particles lead the way
+        accepted, _, log_weights = nearest(history, target, region, tuning.ACCEPTED)
+        particles = np.concatenate([generation.quantiles for generation in history])[accepted]
+        next_region = fit_region(particles, truncated(normalise(log_weights)), tuning.TEMPERING, rng)
+    else:
+        if is_pressing:
+            spread = to_probit(start.draw(len(scouts), rng))
+            scouts = np.vstack(
+                [scouts, from_probit(to_probit(walkers) + tuning.REACH * (spread - spread.mean(axis=0)))]
+            )
+        next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng)
+
+    lesson = Lesson(next_region, target, posterior, walkers, int(valid_runs.sum()), misfit)
+    if not (earlier and earlier.posterior):
+        return lesson
+    fresh, fresh_statistics, fresh_valid = _within(history[:1], region, earlier.posterior.region)
+    if (kept := fresh_valid[:, 0]).sum() < tuning.MIN_ROWS // 3:
+        return lesson
+    check = calibrate(earlier.posterior.likelihood, observed, fresh_statistics[kept, 0], space.values(fresh[kept]), rng)
+    change = np.inf if is_pressing else _change(posterior, earlier.posterior, walkers, space)
+    return replace(lesson, earlier_check=check, change=change)
+
+
+def posterior_draws(lesson: Lesson, space: Space, count: int, rng: np.random.Generator) -> Floats:
+    """Quantiles, equally weighted but for `Validity.log_pass`."""
+    assert lesson.posterior and lesson.walkers is not None
+    density, walkers = lesson.posterior.density(space), lesson.walkers
+    draws: list[Floats] = []
+    while len(draws) * len(walkers) < count:
+        jumps = fit_region(walkers, np.full(len(walkers), 1 / len(walkers)), tuning.WIDENING, rng).core
+        draws.append(walkers := move(walkers, density, jumps, 3 * tuning.MOVES, rng, jump_every=2))
+    return np.concatenate(draws[::-1])[:count]
+
+
+def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Floats, Floats, Flags]:
+    """Quantiles, statistics, and which endings are finite."""
+    most = max(generation.statistics.shape[1] for generation in history)
+    quantiles, statistics = [], []
+    for generation in history:
+        inside = np.ones(len(generation.quantiles), bool)
+        for each in filter(None, regions):
+            inside &= each.holds(generation.quantiles)
+        quantiles.append(generation.quantiles[inside])
+        statistics.append(generation.statistics[inside][:, np.arange(most) % generation.statistics.shape[1]])
+    joined = np.concatenate(statistics)
+    return np.concatenate(quantiles), joined, np.isfinite(joined).all(axis=(2, 3))
+
+
+def _without_likelihood(history: Sequence[Generation], observed: Floats, rng: np.random.Generator) -> Lesson:
+    """The next generation only looks for more simulations that are valid."""
+    quantiles, statistics, is_valid = _within(history)
+    valid, summaries = np.asarray(is_valid.any(axis=1)), Summaries(fit_scaling(statistics[is_valid]))
+    target = learned_target(summaries, np.eye(summaries(observed[None]).size), observed)
+    power = tuning.WIDENING if quantiles.shape[1] + 2 < valid.sum() < len(valid) / 2 else 0
+    mixture = fit_components(to_probit(quantiles[valid]), normalise(pooled_log_weights(history)[valid]), 1, rng)
+    return Lesson(region_of(np.ones(quantiles.shape[1], bool), tempered(mixture, power / 2), rng), target)
+
+
+def _change(latest: LearnedPosterior, earlier: LearnedPosterior, walkers: Floats, space: Space) -> float:
+    """How far the earlier likelihood would move any parameter's mean or spread, or the posterior as a whole."""
+    new, old = (replace(each, region=None, validity=None).density(space)(walkers) for each in (latest, earlier))
+    gaps = np.clip(old - new - np.median(old - new), -5, 5)
+    points = to_probit(walkers)
+    points = (points - points.mean(axis=0)) / points.std(axis=0)
+    weights = normalise(gaps)
+    shifts = np.concatenate([weights @ points, (weights @ np.square(points) - 1) / 2])
+    return float(max(np.abs(shifts).max(), gaps.std() / np.sqrt(walkers.shape[1]) / 3))

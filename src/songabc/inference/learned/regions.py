@@ -1,0 +1,48 @@
+"""Proposals of the default method: a tempered Gaussian mixture, and the region that holds nearly all its draws."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from songabc.arrays import Flags, Floats
+from songabc.inference import tuning
+from songabc.inference.envelope import MixtureProposal, informed, tempered
+from songabc.inference.mixture import Mixture, fit_components
+from songabc.inference.probit import to_probit
+from songabc.inference.weights import effective_sample_size
+
+
+@dataclass(frozen=True)
+class Region:
+    """Where a proposal puts nearly all its draws. The likelihood is learned there, and counts nowhere else."""
+
+    core: MixtureProposal
+    level: float
+    rim: float  # a higher level; a posterior with much weight below it is pressing outwards
+
+    def holds(self, quantiles: Floats) -> Flags:
+        return self.core.log_density(quantiles) >= self.level
+
+    @property
+    def proposal(self) -> MixtureProposal:
+        """With a share from the prior, which bounds the weights: a defensive mixture."""
+        mixture, size = self.core.mixture, self.core.mixture.means.shape[1]
+        weights = np.append(mixture.weights * (1 - tuning.PRIOR_SHARE), tuning.PRIOR_SHARE)
+        means, roots = np.vstack([mixture.means, np.zeros(size)]), np.vstack([mixture.choleskys, np.eye(size)[None]])
+        return replace(self.core, mixture=Mixture(weights, means, roots))
+
+
+def fit_region(quantiles: Floats, weights: Floats, power: float, rng: np.random.Generator) -> Region:
+    moved = informed(quantiles, weights)
+    size = int(
+        np.clip(
+            effective_sample_size(weights) / (2 * (moved.sum() + 1) * (moved.sum() + 2)), 1, tuning.REGION_COMPONENTS
+        )
+    )
+    return region_of(moved, tempered(fit_components(to_probit(quantiles[:, moved]), weights, size, rng), power), rng)
+
+
+def region_of(moved: Flags, mixture: Mixture, rng: np.random.Generator) -> Region:
+    core = MixtureProposal(moved, mixture)
+    level, rim = np.quantile(core.log_density(core.draw(20_000, rng)), [tuning.REGION, tuning.RIM]) - 1e-6
+    return Region(core, float(level), float(rim))

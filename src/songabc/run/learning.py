@@ -1,0 +1,131 @@
+"""The default fit: generations with a lesson after each, then draws from the last lesson, their check and a verdict."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from songabc import cpu
+from songabc.inference import tuning
+from songabc.inference.keys import Purpose, keys_of
+from songabc.inference.learned.lessons import Lesson, Space, learn, posterior_draws
+from songabc.inference.learned.schedule import next_size
+from songabc.inference.learned.verdict import Verdict, judge
+from songabc.inference.plan import Given, Plan
+from songabc.inference.priors import natural_values
+from songabc.inference.proposals import PriorProposal
+from songabc.inference.rounds import PILOT, Order
+from songabc.run import learner
+from songabc.run.concluding import CHECK_GENERATION, Learned, conclude_learned, read_check, read_history, target_of
+from songabc.run.planning import observed_statistics
+from songabc.run.simulating import series_request
+from songabc.store import simulations
+from songabc.store.atomic import digest, is_intact, seal_of
+from songabc.store.requests import Request, read_learning, write_learning
+from songabc.study import Study
+
+# Networks that were trained under other constants cannot be evaluated, so they are learned again.
+METHOD = digest({name: value for name, value in vars(tuning).items() if name.isupper()})
+
+
+@dataclass(frozen=True)
+class Due:
+    """What comes next: simulations, or something that one core makes."""
+
+    description: str
+    task: Request | Callable[[], None]
+    is_last: bool = False
+
+
+class Course:
+    """How far the fit has come, as its files tell."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, layout = study, study.layout
+        stored = list(takewhile(is_intact, map(layout.generation, count(PILOT))))
+        orders = (simulations.read_tally(path).order for path in stored)
+        self.paths = [
+            path
+            for path, order in zip(stored, orders, strict=True)
+            if order.learned or (order.generation == PILOT and not order.previews)
+        ]
+        self.generations, self.seconds = len(stored), 0.0
+        self.simulations = sum(simulations.read_summary(path).simulations for path in stored)
+        self.lessons: list[Lesson] = []
+        self.verdict: Verdict | None = None  # on the latest lesson
+        self.checked = 0  # simulations, in the checks of the lessons before it
+        self.source = METHOD
+        for path in self.paths:
+            self.checked += self.verdict.simulations if self.verdict else 0
+            self.name, self.source = path.stem, digest(self.source, (seal_of(path) or b"").hex())
+            if not (lesson := self._read(self.name, self.source)):
+                break
+            self.lessons.append(lesson)
+            self.verdict = self._read(f"{self.name}_verdict", self.source)
+
+    def due(self) -> Due:
+        effort, lessons, verdict = self.study.effort, self.lessons, self.verdict
+        if len(lessons) < len(self.paths):
+            arguments = self.paths[: len(lessons) + 1], lessons[-1] if lessons else None, self.study.space
+            make = partial(self._learn, self.name, self.source, _lesson, *arguments, observed_statistics(self.study))
+            return Due(f"learning from {self.name.replace('_', ' ')}", make)
+        spent, checked = self.simulations + self.checked, verdict.simulations if verdict else 0
+        is_refuted = bool(verdict and verdict.more_simulations)
+        if size := next_size(effort, lessons, spent + checked, is_refuted) if lessons else effort.generation:
+            return Due(f"generation {self.generations}, of {size} simulations", self._generation(size))
+        can_draw = lessons[-1].posterior and not lessons[-1].is_outside
+        return self._ending(max(min(effort.check_size(lessons[-1]), effort.budget - spent), checked) if can_draw else 0)
+
+    def _generation(self, size: int) -> Request:
+        study, keep = self.study, max(int(tuning.ACCEPTED_SHARE * self.study.effort.generation), 1)
+        order = Order(self.generations, np.inf, size, attempt_limit=1, nearest=keep, learned=True)
+        if not self.lessons:  # the pilot was one of previews
+            from_prior = Plan(PriorProposal(len(study.free_parameters)), None)
+            return Request(study.header_for(order), replace(order, nearest=0, scouting=True), from_prior)
+        lesson = self.lessons[-1]
+        return Request(study.header_for(order), order, Plan(lesson.next_region.proposal, target_of(study, lesson)))
+
+    def _ending(self, size: int) -> Due:
+        """With a check of `size` simulations."""
+        study, lesson, draws = self.study, self.lessons[-1], None
+        source = digest(self.source, wanted := max(size, tuning.DRAWS))
+        if size and (draws := self._read("draws", source)) is None:
+            make = partial(self._learn, "draws", source, posterior_draws, lesson, study.space, wanted)
+            return Due("drawing from the learned posterior", make)
+        if draws is not None and simulations.series_length(study.layout.simulations("check"), source) < size:
+            keys = keys_of(Purpose.SIMULATION, np.arange(size), CHECK_GENERATION)
+            given = Given("check", source, natural_values(study.priors, draws[:size]), keys, draws[:size])
+            request = series_request(study.layout, study.plain_header, given)
+            return Due(f"{size} simulations that check the result", request)
+        if not self.verdict or self.verdict.simulations < size:
+            return Due("judging the learned posterior", partial(self._judge, size))
+        learned = Learned(self.paths, lesson, self.verdict, draws, self.checked, self.seconds)
+        return Due("posterior.h5", partial(conclude_learned, study, learned), is_last=True)
+
+    def _judge(self, size: int) -> None:
+        study, name = self.study, f"{self.name}_verdict"
+        valid, seconds = read_check(study, size)
+        found = study.space.values(valid["quantiles"]), valid["statistics"], self.simulations + self.checked + size
+        verdict = replace(learner.call(study.config.seed, name, judge, self.lessons[-1], *found), simulations=size)
+        write_learning(
+            study.layout.learning(name), study.plain_header, self.source, verdict, seconds + cpu.unbilled_seconds()
+        )
+
+    def _read(self, name: str, source: str) -> Any:
+        learned, seconds = read_learning(self.study.layout.learning(name), source) or (None, 0.0)
+        self.seconds += seconds
+        return learned
+
+    def _learn(self, name: str, source: str, function: Callable[..., Any], *arguments: Any) -> None:
+        learned = learner.call(self.study.config.seed, name, function, *arguments)
+        write_learning(
+            self.study.layout.learning(name), self.study.plain_header, source, learned, cpu.unbilled_seconds()
+        )
+
+
+def _lesson(paths: list[Path], earlier: Lesson | None, space: Space, *arguments: Any) -> Lesson:
+    return learn(read_history(paths)[::-1], earlier, space, *arguments)
