@@ -89,7 +89,7 @@ class Results:
         """Which posterior this is, and why."""
         if self.posterior.verdict:
             return self.posterior.finish.message
-        advice = "A study that names no `epsilon`, `sampler` or `adjustment` takes the last step to threshold 0."
+        advice = "A new study that names no `epsilon`, `sampler` or `adjustment` takes the last step to threshold 0."
         kind = f"The result is the ABC posterior at threshold {self.epsilon:.4g}, which widens the intervals."
         return kind if self.posterior.header.config.get("deterministic") else f"{kind} {advice}"
 

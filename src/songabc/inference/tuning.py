@@ -37,7 +37,7 @@ WALKERS = 2000
 MOVES, MOVES_PER_TEMPERATURE = 8, 3
 REACH = 1.5  # of the next proposal around a posterior that presses outwards, over the last one's
 RIM, PRESSING = 0.02, 0.1  # a posterior with this much weight in that outermost share of its region may lie beyond
-OUTSIDE = 0.999  # the share of simulations that the likelihood fits better than data that lie outside the model
+OUTSIDE, USUAL_ROWS = 0.999, 4000  # data lie outside the model if the likelihood fits that share of these better
 
 # Its checks and stopping
 CANDIDATES_IN_CHECK, TESTS_IN_CHECK, FEWEST_CHECKS = 1200, 400, 50

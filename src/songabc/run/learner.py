@@ -1,9 +1,9 @@
 """The process that learns. JAX stays out of the ranks and of the user's own process, and keeps what it has compiled."""
 
-import atexit
+import os
+import threading
 import zlib
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from songabc.batches.child import Child, ChildDiedError
@@ -13,21 +13,18 @@ from songabc.inference.keys import Purpose, generator
 # One thread, since more would change the rounding.
 VARIABLES = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NPROC", "PJRT_NPROC"), "1")
 VARIABLES |= {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "0", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
+_learners: dict[tuple[int, int], Child] = {}  # by process and thread, since two callers cannot share a pipe
 
 
 def call(seed: int, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
     """The function also gets a generator that belongs to `name`."""
+    if (caller := (os.getpid(), threading.get_ident())) not in _learners:
+        _learners[caller] = Child(variables=VARIABLES)
+    rng = generator(seed, Purpose.LEARNING, slot=zlib.crc32(name.encode()))
     try:
-        return _learner().call(function, *arguments, generator(seed, Purpose.LEARNING, slot=zlib.crc32(name.encode())))
+        return _learners[caller].call(function, *arguments, rng)
     except BaseException as error:
-        _learner().close()
-        _learner.cache_clear()
+        _learners.pop(caller).close()
         if isinstance(error, ChildDiedError):
             raise SongabcError(f"Learning the likelihood ended with {error}. Is there enough memory?") from None
         raise
-
-
-@cache
-def _learner() -> Child:
-    atexit.register((child := Child(variables=VARIABLES)).close)
-    return child

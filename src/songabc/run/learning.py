@@ -54,7 +54,8 @@ class Course:
             if order.learned or (order.generation == PILOT and not order.previews)
         ]
         self.generations, self.seconds = len(stored), 0.0
-        self.simulations = sum(simulations.read_summary(path).simulations for path in stored)
+        charged = stored if study.config.max_simulations else self.paths  # a hard limit covers other samplers' too
+        self.simulations = sum(simulations.read_summary(path).simulations for path in charged)
         self.lessons: list[Lesson] = []
         self.verdict: Verdict | None = None  # on the latest lesson
         self.checked = 0  # simulations, in the checks of the lessons before it

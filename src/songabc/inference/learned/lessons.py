@@ -90,6 +90,7 @@ def learn(
     values, valid_runs = space.values(quantiles), np.asarray(is_valid.any(axis=1))
     if valid_runs.sum() < tuning.MIN_ROWS:
         return _without_likelihood(history, observed, rng)
+    is_valid &= is_valid.cumsum(axis=1) <= max(tuning.MAX_ROWS // valid_runs.sum(), 1)  # runs teach more than endings
     rows = np.nonzero(is_valid)[0][: tuning.MAX_ROWS]
     statistics, run = statistics[is_valid][: len(rows)], np.unique(rows, return_inverse=True)[1]
     likelihood = fit_likelihood(statistics, values[rows], run, rng)
@@ -101,7 +102,8 @@ def learn(
     scouts = anneal(start.draw(tuning.WALKERS, rng), start.log_density, broad, start, tuning.MOVES, rng)
     walkers = anneal(scouts, broad, sharp, start, tuning.MOVES, rng)
     at_data = likelihood.squared_distance(likelihood.summaries(observed[None]), space.values(walkers))
-    usual = likelihood.squared_distance(likelihood.summaries(statistics[:4000]), values[rows[:4000]])
+    some = slice(tuning.USUAL_ROWS)
+    usual = likelihood.squared_distance(likelihood.summaries(statistics[some]), values[rows[some]])
     misfit = float(np.median(at_data) / np.maximum(np.quantile(usual, tuning.OUTSIDE), 2))
     is_pressing = bool(region and (region.core.log_density(walkers) < region.rim).mean() > tuning.PRESSING)
     target = learned_target(likelihood.summaries, likelihood.whitening, observed)
@@ -112,9 +114,8 @@ def learn(
     else:
         if is_pressing:
             spread = to_probit(start.draw(len(scouts), rng))
-            scouts = np.vstack(
-                [scouts, from_probit(to_probit(walkers) + tuning.REACH * (spread - spread.mean(axis=0)))]
-            )
+            further = to_probit(walkers) + tuning.REACH * (spread - spread.mean(axis=0))
+            scouts = np.vstack([scouts, from_probit(further)])
         next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng)
 
     lesson = Lesson(next_region, target, posterior, walkers, int(valid_runs.sum()), misfit)
