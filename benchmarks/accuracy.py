@@ -4,7 +4,6 @@ TASKS_FOLDER holds TASK/K/observation.csv and TASK/K/reference_posterior_samples
 """
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 
 import songabc
+from songabc import cpu
 from songabc.inference.smoothing import smoothed_draws
 
 
@@ -31,7 +31,7 @@ def songabc_draws(task, observation, simulations, count):
     with tempfile.TemporaryDirectory() as output:
         config = {"data": observation, "model": f"{sbibm_tasks.__file__}:{task}", "output": output, "report": False}
         results = songabc.fit(config | {"priors": sbibm_tasks.priors(task), "max_simulations": simulations})
-    return results.draws(count).to_numpy()
+    return results.draws(count).to_numpy(), results.posterior.cpu_seconds
 
 
 def pyabc_draws(task, observation, simulations, count):
@@ -39,10 +39,12 @@ def pyabc_draws(task, observation, simulations, count):
     from peers import run_pyabc
 
     observed = pd.read_csv(observation).to_numpy()[0]
+    cpu.unbilled_seconds()
     run = run_pyabc(getattr(sbibm_tasks, task), sbibm_tasks.priors(task), observed, simulations)
     dimensions, half_width = sbibm_tasks.TASKS[task]
     quantiles, discrete = (run.particles.to_numpy() / half_width + 1) / 2, np.zeros(dimensions, bool)
-    return (2 * smoothed_draws(quantiles, run.weights, discrete, count, np.random.default_rng(1)) - 1) * half_width
+    draws = smoothed_draws(quantiles, run.weights, discrete, count, np.random.default_rng(1))
+    return (2 * draws - 1) * half_width, cpu.unbilled_seconds()
 
 
 def main():
@@ -60,9 +62,8 @@ def main():
             folder = arguments.tasks_folder / task / observation
             reference = pd.read_csv(folder / "reference_posterior_samples.csv.bz2").to_numpy()
             for name, sampler in samplers.items():
-                start = sum(os.times()[:4])
-                draws = sampler(task, folder / "observation.csv", arguments.simulations, len(reference))
-                seconds = sum(os.times()[:4]) - start
+                cpu.unbilled_seconds()  # so that the last classifier is not counted
+                draws, seconds = sampler(task, folder / "observation.csv", arguments.simulations, len(reference))
                 score = c2st(reference, draws, arguments.folds)
                 print(f"{task} {observation} {name}: C2ST {score:.3f} in {seconds:.0f} CPU s", flush=True)
 

@@ -70,6 +70,10 @@ def two_modes(parameters, rng):
     return [rng.normal(abs(parameters["mu"]), 0.2)]
 
 
+def partly_exact(parameters, rng):
+    return [rng.normal(parameters["mu"], 0.5), parameters["other"]]
+
+
 def redundant(parameters, rng):
     """Only the sum of two parameters matters; one statistic is repeated, and one is constant."""
     total = rng.normal(parameters["mu"] + parameters["other"], 0.5)

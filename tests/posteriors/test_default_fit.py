@@ -138,3 +138,10 @@ def test_a_song_model_learns_from_its_endings_and_replays_its_particles(tmp_path
     assert results.is_learned
     for entropy in np.nansum(shares * np.log2(shares), axis=-1):
         assert np.isclose(results.statistics.entropy.unstack(), entropy, rtol=1e-12).all(axis=1).any()
+
+
+def test_a_statistic_without_noise_leaves_the_other_parameters_right(toy):
+    priors = {"mu": {"uniform": [-5, 5]}, "other": {"uniform": [-1, 1]}}
+    results = songabc.fit(toy("partly_exact", [1, 0.3], priors=priors) | DEFAULTS | {"max_simulations": 4000})
+    assert results.is_learned and np.abs(results.particles.other - 0.3).max() < 1e-6
+    assert results.particles.mu.std() == pytest.approx(NOISE, rel=0.2)

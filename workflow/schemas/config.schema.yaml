@@ -100,7 +100,7 @@ properties:
     - type: number
     - type: 'null'
     default: null
-    description: Thresholds to follow, or one to reach.
+    description: Thresholds to follow, or one to reach. Left out, threshold 0.
     title: Epsilon
   max_simulations:
     anyOf:
@@ -118,16 +118,18 @@ properties:
       type: number
     - type: 'null'
     default: null
-    description: The acceptance rate below which the run stops.
+    description: The acceptance rate below which a fit to a threshold stops.
     title: Min Acceptance
   sampler:
-    default: guided
-    description: How parameters are proposed. Both sample the same posterior.
-    enum:
-    - guided
-    - paper
+    anyOf:
+    - enum:
+      - guided
+      - paper
+      type: string
+    - type: 'null'
+    default: null
+    description: Gives the ABC posterior at a threshold, without a learned likelihood.
     title: Sampler
-    type: string
   projection:
     anyOf:
     - type: string
@@ -136,13 +138,15 @@ properties:
     description: pls, auto, published or none. It sets the scale of `epsilon`.
     title: Projection
   adjustment:
-    default: none
-    description: Adjusts the posterior by regression.
-    enum:
-    - none
-    - local_linear
+    anyOf:
+    - enum:
+      - none
+      - local_linear
+      type: string
+    - type: 'null'
+    default: null
+    description: Gives the ABC posterior, adjusted or not.
     title: Adjustment
-    type: string
   pilot:
     anyOf:
     - maximum: 1000000
@@ -150,7 +154,7 @@ properties:
       type: integer
     - type: 'null'
     default: null
-    description: Simulations from the prior. Left out, at most 2400.
+    description: Simulations from the prior. Left out, the run decides.
     title: Pilot
   priors:
     additionalProperties: true
@@ -180,7 +184,7 @@ properties:
     additionalProperties:
       type: integer
     default: {}
-    description: 'How many simulations to make for: replays, predictive, signatures, validation.'
+    description: 'How many simulations to make for: replays, predictive, signatures, validation, trials.'
     title: Analyses
     type: object
   batches:

@@ -32,6 +32,7 @@ PRIOR_SHARE = 0.05
 REGION = 0.0005  # the share of a proposal that lies outside its region
 REGION_COMPONENTS = 8
 MIN_ROWS = 150
+DECIMALS = 9  # to which the networks see a parameter, on the probit scale
 LIKELY_VALID = 0.1
 WALKERS = 2000
 MOVES, MOVES_PER_TEMPERATURE = 8, 3

@@ -31,6 +31,8 @@ class Space:
     rounded: Sequence[bool]
 
     def values(self, quantiles: Floats) -> Floats:
+        # With a finest step, since a statistic that fixes a parameter exactly would be pursued without end.
+        quantiles = from_probit(np.round(to_probit(quantiles), tuning.DECIMALS))
         values = np.empty_like(quantiles)
         for at, (prior, rounded) in enumerate(zip(self.priors, self.rounded, strict=True)):
             column = prior.value_at(quantiles[:, at])
