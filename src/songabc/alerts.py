@@ -18,7 +18,7 @@ HEAVY_TAIL, HEAVY_PARTICLE = 0.7, 0.02  # Pareto k, and one particle's weight
 def alerts(posterior: Posterior, check: PredictiveCheck | None = None) -> Iterator[Alert]:
     """Without a `check`, the data are compared with the particles' own simulations."""
     particles, verdict = posterior.particles, posterior.verdict
-    check = check or predictive_check(particles.records["statistics"], particles.weights, posterior.observed)
+    check = check or predictive_check(*particles.simulated, posterior.observed)
     if (misfits := _misfits(posterior, check)) or (verdict and verdict.is_misfit):
         yield Alert(
             "The model does not reproduce the data",

@@ -137,7 +137,7 @@ class Results:
 
     @property
     def statistics(self) -> "pd.DataFrame":
-        """The particles' simulated statistics, indexed by particle and population."""
+        """The particles' simulated statistics, indexed by particle and population; NaN for one not simulated."""
         import pandas as pd
 
         header = self.posterior.header

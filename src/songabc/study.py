@@ -8,12 +8,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from songabc import checks
+from songabc.arrays import Floats
 from songabc.config import MIN_PILOT, Config
 from songabc.errors import SongabcError
+from songabc.inference.keys import Purpose, generator
 from songabc.inference.learned.lessons import Space
+from songabc.inference.learned.pooling import Pooling
+from songabc.inference.learned.rations import Ration, ration, whole_work
 from songabc.inference.learned.schedule import Effort, usual_effort
-from songabc.inference.priors import Prior, is_free, parse_prior
+from songabc.inference.priors import Prior, is_free, natural_values, parse_prior
+from songabc.inference.proposals import PriorProposal, Proposal
 from songabc.inference.rounds import PILOT, Goal, Order
 from songabc.inference.scouting import scout_size
 from songabc.models.loading import imported_neighbours, load_model, source_file
@@ -27,6 +34,7 @@ PAPER_PILOT = 2400
 PAPER_PARTICLES = 1000
 SIMULATIONS_PER_PARTICLE = 60
 LEARNED_PROJECTIONS = ("auto", "pls")
+COSTED = 200  # draws, for the mean cost of a proposal
 MAX_PARAMETERS = 10_000
 RESERVED_NAMES = ("weight", "chain", "draw", "population")  # columns and dimensions of the results
 
@@ -73,7 +81,36 @@ class Study:
     @property
     def space(self) -> Space:
         free = self.free_parameters
-        return Space([self.priors[parameter.column] for parameter in free], [parameter.rounded for parameter in free])
+        priors, rounded = [self.priors[each.column] for each in free], [each.rounded for each in free]
+        if not (times := self.simulator.times):
+            return Space(priors, rounded)
+        places = {(each.name, each.population): at for at, each in enumerate(free)}
+        columns = [
+            [
+                places.get((name, home), places.get((name, None), -1))
+                for name in dict.fromkeys(name for name, _ in places)
+            ]
+            for home in self.model.populations
+        ]
+        return Space(priors, rounded, Pooling(np.array(columns), np.array(times) / times[-1]))
+
+    def costs(self, quantiles: Floats) -> Floats:
+        rows = natural_values(self.priors, quantiles).tolist()
+        costs = np.array([self.model.cost(dict(zip(self.priors, row, strict=True))) for row in rows])
+        if not (np.isfinite(costs) & (costs > 0)).all():
+            raise SongabcError("The model's `cost` must return a number above 0.")
+        return costs
+
+    def work(self, quantiles: Floats) -> float:
+        """The full simulations that a whole fit to histories is worth, where its parameters are like these."""
+        budget = self.model.budget
+        return whole_work(budget and budget / self.costs(quantiles).mean(), len(self.model.populations))
+
+    def ration(self, generation: int, proposal: Proposal, spent: int = 0) -> Ration:
+        """Of a fit to histories."""
+        work = self.work(proposal.draw(COSTED, generator(self.config.seed, Purpose.PLANNING)))
+        limit = self.config.max_simulations
+        return ration(generation, work, self.simulator.times, limit and limit - spent - self.effort.particles)
 
     @property
     def has_projection(self) -> bool:
@@ -112,6 +149,8 @@ class Study:
     def pilot_size(self) -> int:
         config = self.config
         if self.is_learned:
+            if self.simulator.times and not config.pilot:
+                return max(self.ration(PILOT, PriorProposal(len(self.free_parameters))).size, MIN_PILOT)
             return config.pilot or self.effort.generation
         usual = PAPER_PILOT if self.learns_projection else self.goal.scouts or min(self.goal.particles, PAPER_PILOT)
         affordable = max(MIN_PILOT, config.max_simulations // 4) if config.max_simulations else usual
@@ -135,6 +174,8 @@ class Study:
 
     def header_for(self, order: Order) -> Header:
         """Endings serve the guided sampler, but not a pilot of full simulations, nor a threshold yet to be found."""
+        if order.learned and self.simulator.times:
+            return replace(self.plain_header, times=self.simulator.times)
         if order.learned:
             has_previews = order.generation == PILOT and self.header.has_previews  # which any later sampler expects
             return replace(self.header, has_previews=has_previews, endings=self.simulator.endings)

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from songabc.arrays import Floats, Records
+from songabc.arrays import Floats, Integers, Records
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
+from songabc.inference.learned.rations import draw_stops
 from songabc.inference.plan import Given, Plan
 from songabc.inference.priors import natural_values
 from songabc.inference.weights import log_weights
@@ -94,6 +95,8 @@ class Attempts:
         try:
             if isinstance(self._plan, Given):
                 self._simulate_given(self._plan, record)
+            elif self._header.times:
+                self._simulate_history(self._plan, record, self._header.times)
             else:
                 self._simulate_proposed(self._plan, record)
         except (Exception, SystemExit) as error:
@@ -137,6 +140,8 @@ class Attempts:
             if self.study.simulator.is_users_code:
                 seed_global_generators(rng)
             record["values"] = self._probe.simulate(self.parameters_of(record), rng, *chosen)
+        elif self._header.times:
+            self._note_history(record, rng, np.array(chosen[0]))
         else:
             *_, endings = self._stages(record, rng)
             # A model that has lost its endings has changed, and the one that is left will show it.
@@ -151,6 +156,16 @@ class Attempts:
         endings = next(stages)
         statistics = self._chosen(plan, record, endings) if self._has_endings else endings[0]
         record["statistics"], record["distance"], record["finished"] = statistics, plan.distance(statistics), 1
+
+    def _simulate_history(self, plan: Plan, record: Any, times: list[float]) -> None:
+        rng = self._generator(Purpose.ENDING, record)
+        stops = draw_stops(times, self._order.shortening, len(record["stops"]), rng)
+        self._note_history(record, self._generator(Purpose.SIMULATION, record), stops)
+        record["distance"], record["finished"] = plan.distance(record["statistics"]), stops.min() == len(times) - 1
+
+    def _note_history(self, record: Any, rng: np.random.Generator, stops: Integers) -> None:
+        record["history"], record["stops"] = self.study.simulator.history(self.parameters_of(record), rng, stops), stops
+        record["statistics"] = record["history"][stops, np.arange(len(stops))]
 
     def _generator(self, purpose: Purpose, record: Any) -> np.random.Generator:
         return generator(self.study.config.seed, purpose, self._order.generation, record["slot"], record["attempt"])

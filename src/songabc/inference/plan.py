@@ -102,5 +102,7 @@ class Given:
     parameters: Floats  # (simulations, parameters)
     keys: Integers  # (simulations, 4): the purpose, generation, slot and attempt that seed each
     quantiles: Floats | None = None
-    endings: Integers | None = None  # (simulations, populations), for replays of particles chosen among endings
+    endings: Integers | None = (
+        None  # (simulations, populations), for replays: the chosen endings, or where histories stopped
+    )
     from_prior: bool = False

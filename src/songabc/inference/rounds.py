@@ -40,6 +40,7 @@ class Order:
     previews: bool = False  # every attempt stops at its preview
     nearest: int = 0  # if set, every attempt is made and this many are kept; until then `epsilon` is only a forecast
     learned: bool = False  # a generation of the default method, whose distances have a scale of their own
+    shortening: float = 0.0  # if set, histories stop early: see `rations.draw_stops`
 
     @property
     def winning_distance(self) -> float:

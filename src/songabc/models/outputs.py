@@ -1,11 +1,12 @@
 """From whatever a model returns to an array. Names are matched, and shapes are never rearranged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from songabc.arrays import Floats
+from songabc.arrays import Floats, Integers
 from songabc.errors import SongabcError
 from songabc.models.protocol import Model
 
@@ -27,6 +28,28 @@ def shaped_endings(model: Model, endings: Any) -> Floats:
             "`simulate_endings` must yield, for each stage, an array with a row per ending."
         )
     return np.array([shaped_statistics(model, row) for row in rows])
+
+
+def checked_times(model: Model) -> list[float]:
+    times = [float(time) for time in model.times]
+    if not (np.diff([0, *times]) > 0).all() or np.inf in times:
+        raise SongabcError(f"The model's `times` must be numbers above 0 that rise, not {times[:MAX_NAMES_SHOWN]}.")
+    return times
+
+
+def shaped_history(model: Model, histories: Iterable[Iterable[Any]], stops: Integers) -> Floats:
+    """As (times, populations, statistics). No history is asked for more than its stop needs."""
+    shaped = np.full((len(model.times), len(stops), len(model.statistics)), np.nan)
+    histories = iter(histories)
+    for home, stop in enumerate(stops):
+        rows = [_arranged(row, (model.statistics,)) for row in islice(next(histories, ()), stop + 1)]
+        if len(rows) <= stop:
+            raise SongabcError(
+                f"The history of {model.populations[home]} ended after {len(rows)} of {len(shaped)} `times`. "
+                "`simulate_histories` must give an iterator for each population, which yields at every time."
+            )
+        shaped[: stop + 1, home] = rows
+    return shaped
 
 
 def _arranged(value: Any, axes: tuple[Sequence[str], ...]) -> Floats:

@@ -71,6 +71,9 @@ class Model(ABC):
     default_projection: str = "auto"
     has_preview: bool = False  # set it if you define `preview` or `simulate_in_stages`
     endings: int = 1  # set it if you define `simulate_endings`
+    times: Sequence[float] = ()  # set it if you define `simulate_histories`: rising, and ending with the data's
+    time_name: str = "time"  # the setting that fixes the last of them
+    budget: float | None = None  # with `times`: the total `cost` that a default fit should spend
     reads_design: bool = False  # set it if you read `inputs.design`
     reads_columns: bool = False  # set it if you read `inputs.columns`
     description: str = ""  # completes "We fitted ..." in the report's methods
@@ -108,6 +111,13 @@ class Model(ABC):
         `simulate` is. So the populations must be independent, given the parameters.
         """
         raise SongabcError("The model sets `endings`, so it must define `simulate_endings`.")
+
+    def simulate_histories(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterable[Iterator[Any]]:
+        """For each population, an iterator that yields its statistics at each of `times`. The engine may stop it early.
+
+        The populations must be independent, given the parameters, and end with the law of `simulate`.
+        """
+        raise SongabcError("The model sets `times`, so it must define `simulate_histories`.")
 
     def describe_data(self) -> list[str]:
         """What was read, for the user to check against what they meant."""

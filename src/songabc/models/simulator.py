@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from songabc.arrays import Floats
-from songabc.models.outputs import shaped_endings, shaped_statistics
+from songabc.arrays import Floats, Integers
+from songabc.models.outputs import checked_times, shaped_endings, shaped_history, shaped_statistics
 from songabc.models.protocol import Model, Probe
 
 
@@ -21,6 +21,7 @@ class Simulator:
         self._own_stages = self._is_current("simulate_in_stages") and self._defines("simulate_in_stages")
         has_endings = model.endings > 1 and self._is_current("simulate_endings", "simulate_in_stages")
         self.endings = model.endings if has_endings else 1
+        self.times = checked_times(model) if self._is_current("simulate_histories", "simulate_in_stages") else []
         previews = [name for name in ("preview", "simulate_in_stages", "simulate_endings") if self._defines(name)]
         self.has_preview = model.has_preview and (not previews or any(map(self._is_current, previews)))
 
@@ -55,6 +56,12 @@ class Simulator:
                 yield shaped_statistics(model, next(stages, None))[None]
         else:
             yield shaped_statistics(model, model.simulate(parameters, rng))[None]
+
+    def history(self, parameters: dict[str, float], rng: np.random.Generator, stops: Integers) -> Floats:
+        """(times, populations, statistics), with NaN after each population's time number `stops`."""
+        if self.is_users_code:
+            seed_global_generators(rng)
+        return shaped_history(self._model, self._model.simulate_histories(parameters, rng), stops)
 
     def _depth(self, method: str) -> int:
         """How far up its family the model finds the method."""

@@ -26,7 +26,7 @@ def fit_sections(
     results = load(study.layout.root)
     projection = read_projection(study.layout.projection)[0].projection if study.has_projection else None
     if predicted is None:
-        simulated, weights = results.posterior.particles.records["statistics"], results.weights
+        simulated, weights = results.posterior.particles.simulated
         source = f"{len(weights)} new simulations at parameters drawn from the posterior"
         if not results.is_learned:
             source = (

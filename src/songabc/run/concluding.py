@@ -13,7 +13,7 @@ from songabc.errors import SongabcError
 from songabc.inference import tuning
 from songabc.inference.adjustment import adjust
 from songabc.inference.learned.accepted import Generation, nearest, possible_widths
-from songabc.inference.learned.lessons import Lesson
+from songabc.inference.learned.lessons import Lesson, Space
 from songabc.inference.learned.verdict import Verdict
 from songabc.inference.plan import Plan
 from songabc.inference.priors import discrete_columns, natural_values
@@ -60,26 +60,25 @@ def conclude(study: Study, finish: Finish) -> None:
 
 def conclude_learned(study: Study, learned: Learned) -> None:
     verdict, target, smooth = learned.verdict, target_of(study, learned.lesson), None
-    history, numbers = (
-        read_history(learned.paths),
-        [simulations.read_summary(path).generation for path in learned.paths],
-    )
+    paths = [path for path in learned.paths if not simulations.read_tally(path).order.shortening]
+    history, numbers = read_history(paths), [simulations.read_summary(path).generation for path in paths]
     with threadpool_limits(1):  # threads would change the rounding
         particles = accepted = _accepted(study, history, numbers, learned.lesson)
         widths = possible_widths(history)
         if verdict.is_learned:
             valid, _ = read_check(study, verdict.simulations)
-            particles = _drawn(study, learned.lesson, valid[: study.effort.particles])
             # Further draws have not been simulated, so they serve only where none can be impossible.
             smooth = learned.draws if widths is None and len(valid) == verdict.simulations else None
+            if smooth is not None and study.simulator.times:
+                valid = np.concatenate([valid, _unsimulated(study, smooth[: study.effort.particles])[len(valid) :]])
+            particles = _drawn(study, learned.lesson, valid[: study.effort.particles])
     seconds, checks = learned.cpu_seconds + cpu.unbilled_seconds(), verdict.simulations + learned.earlier_checks
     verdict = replace(verdict, simulations=checks, cpu_seconds=seconds)
     kind = (
         "the posterior at threshold 0" if verdict.is_learned else "the accepted particles, which their threshold blurs"
     )
-    finish = Finish(
-        numbers[-1], verdict.is_learned and not verdict.more_simulations, f"The result is {kind}: {verdict.reason}."
-    )
+    message = f"The result is {kind}: {verdict.reason}.{_time_note(study, verdict)}"
+    finish = Finish(numbers[-1], verdict.is_learned and not verdict.more_simulations, message)
     summaries = simulations.read_summaries(study.layout)
     seconds += sum(summary.cpu_seconds for summary in summaries)
     posterior = Posterior(study.plain_header, finish, particles, summaries, seconds, target.observed, accepted)
@@ -87,19 +86,44 @@ def conclude_learned(study: Study, learned: Learned) -> None:
     write_posterior(study.layout.posterior, posterior, target.projection)
 
 
+def _time_note(study: Study, verdict: Verdict) -> str:
+    if not (verdict.is_learned and verdict.time_shift and verdict.time_parameter is not None and study.space.pooling):
+        return ""
+    name, times, shift = study.model.time_name, study.simulator.times, verdict.time_shift
+    change = f"with {times[study.space.pooling.halfway]:g} in place of {times[-1]:g}"
+    if abs(shift) < tuning.TIME_MATTERS:
+        return f" `{name}` matters little: {change}, no estimate would move by over {abs(shift):.2f} posterior sd."
+    return (
+        f" `{name}` matters: {change}, {study.free_parameters[verdict.time_parameter].column} would be "
+        f"{abs(shift):.1f} posterior sd {'higher' if shift > 0 else 'lower'}. The intervals do not allow for that."
+    )
+
+
 def target_of(study: Study, lesson: Lesson) -> Target:
     """A projection that the study names sets the distances, but not what the likelihood is learned from."""
     return read_projection(study.layout.projection)[0] if study.has_projection else lesson.target
 
 
-def read_history(paths: list[Path]) -> list[Generation]:
+def read_history(paths: list[Path], space: Space | None = None) -> list[Generation]:
+    """With the histories, if the `space` is pooled."""
     history = []
     for path in paths:
-        column, plan = "endings" if read_header(path).endings > 1 else "statistics", read_request(path).plan
-        records = np.concatenate(list(simulations.read_attempts(path, ["quantiles", column])))
-        assert isinstance(plan, Plan)
-        statistics = records[column] if column == "endings" else records[column][:, None]
-        history.append(Generation(plan.proposal, np.ascontiguousarray(records["quantiles"]), statistics))
+        request, pooling = read_request(path), space and space.pooling
+        column = "endings" if request.header.endings > 1 else "statistics"
+        columns = ["quantiles", column, *(["history"] if pooling and request.header.times else [])]
+        records = np.concatenate(list(simulations.read_attempts(path, columns)))
+        statistics, histories = records[column] if column == "endings" else records[column][:, None], None
+        if pooling and request.header.times:
+            histories = records["history"]
+        elif pooling:  # the pilot of a fit to a threshold
+            histories = np.pad(
+                statistics[:, :1], [(0, 0), (len(pooling.times) - 1, 0), (0, 0), (0, 0)], constant_values=np.nan
+            )
+        assert isinstance(request.plan, Plan)
+        quantiles = np.ascontiguousarray(records["quantiles"])
+        history.append(
+            Generation(request.plan.proposal, quantiles, statistics, histories, not request.order.shortening)
+        )
     return history
 
 
@@ -109,6 +133,15 @@ def read_check(study: Study, size: int) -> tuple[Records, float]:
         return np.zeros(0, record_type(study.plain_header)), 0.0
     records = np.concatenate(list(simulations.read_attempts(path := study.layout.simulations("check"))))[:size]
     return records[np.isfinite(records["statistics"]).all(axis=(1, 2))], simulations.read_summary(path).cpu_seconds
+
+
+def _unsimulated(study: Study, quantiles: Floats) -> Records:
+    records = np.zeros(len(quantiles), record_type(study.plain_header))
+    records["slot"], records["quantiles"] = np.arange(len(records)), quantiles
+    records["parameters"] = natural_values(study.priors, quantiles)
+    records["statistics"] = records["distance"] = np.nan
+    records["screen_chance"] = records["gate_chance"] = 1
+    return records
 
 
 def _drawn(study: Study, lesson: Lesson, records: Records) -> Particles:
@@ -122,16 +155,15 @@ def _drawn(study: Study, lesson: Lesson, records: Records) -> Particles:
 def _accepted(study: Study, history: list[Generation], numbers: list[int], lesson: Lesson) -> Particles:
     region = lesson.posterior.region if lesson.posterior else None
     count = max(tuning.ACCEPTED, study.effort.particles // 2)
+    count = min(count, max(sum(len(generation.quantiles) for generation in history) // 3, 20))
     rows, distances, log_weights = nearest(history, target_of(study, lesson), region, count)
     starts = np.cumsum([0, *(len(generation.quantiles) for generation in history)])
-    which, records = (
-        np.searchsorted(starts, rows, side="right") - 1,
-        np.zeros(len(rows), record_type(study.plain_header)),
+    which = np.searchsorted(starts, rows, side="right") - 1
+    slots = rows - starts[which]
+    records = _unsimulated(
+        study, np.array([history[at].quantiles[slot] for at, slot in zip(which, slots, strict=True)])
     )
-    records["slot"] = slots = rows - starts[which]
-    records["quantiles"] = [history[at].quantiles[slot] for at, slot in zip(which, slots, strict=True)]
+    records["slot"], records["finished"] = slots, 1
     records["statistics"] = [history[at].statistics[slot, 0] for at, slot in zip(which, slots, strict=True)]
-    records["parameters"] = natural_values(study.priors, records["quantiles"])
     records["distance"], records["log_proposal"] = distances, -log_weights
-    records["screen_chance"] = records["gate_chance"] = records["finished"] = 1
     return Particles(records, truncated(particle_weights(records)), np.array(numbers)[which])

@@ -39,7 +39,7 @@ def _replays(study: Study) -> Given | None:
         return None
     particles = posterior.particles if posterior.verdict else posterior.accepted or read_particles(path)
     draws, parameters = posterior.draws(particles), particles.records["parameters"]
-    usual = min(-(-len(draws) // PARTICLES_PER_REPLAY), MAX_DEFAULT_REPLAYS)
+    usual = min(-(-len(particles.simulated[1]) // PARTICLES_PER_REPLAY), MAX_DEFAULT_REPLAYS)
     chosen = draws[: study.config.analyses.get("replays", usual)]
     endings = particles.records["chosen_ending"][chosen] if posterior.header.endings > 1 else None
     source = _source(study, posterior.result.generation, parameters[draws])

@@ -10,6 +10,7 @@ import numpy as np
 
 from songabc.inference.rounds import PILOT, Finish, Order, Tally
 from songabc.inference.schedule import next_order
+from songabc.inference.tuning import RATIONS
 from songabc.run.concluding import conclude
 from songabc.run.learning import Course, Due
 from songabc.run.planning import plan, project
@@ -35,7 +36,8 @@ def due_next(study: Study) -> Order | Finish | None:
     if study.has_pilot and not is_intact(pilot):
         # A projection is learned from full simulations, so that it is the same for either sampler.
         previews = study.goal.previews and not (study.learns_projection or study.is_learned)
-        return Order(PILOT, np.inf, study.pilot_size, 1, scouting=True, previews=previews, learned=study.is_learned)
+        order = Order(PILOT, np.inf, study.pilot_size, 1, scouting=True, previews=previews, learned=study.is_learned)
+        return replace(order, shortening=RATIONS[PILOT][1]) if study.is_learned and study.simulator.times else order
     if not is_intact(layout.projection):
         return None
     tallies = list(map(simulations.read_tally, takewhile(is_intact, map(layout.generation, count(1)))))

@@ -13,6 +13,7 @@ from songabc import cpu
 from songabc.inference import tuning
 from songabc.inference.keys import Purpose, keys_of
 from songabc.inference.learned.lessons import Lesson, Space, learn, posterior_draws
+from songabc.inference.learned.rations import Ration, check_ration
 from songabc.inference.learned.schedule import next_size
 from songabc.inference.learned.verdict import Verdict, judge
 from songabc.inference.plan import Given, Plan
@@ -75,15 +76,35 @@ class Course:
             make = partial(self._learn, self.name, self.source, _lesson, *arguments, observed_statistics(self.study))
             return Due(f"learning from {self.name.replace('_', ' ')}", make)
         spent, checked = self.simulations + self.checked, verdict.simulations if verdict else 0
-        is_refuted = bool(verdict and verdict.more_simulations)
-        if size := next_size(effort, lessons, spent + checked, is_refuted) if lessons else effort.generation:
-            return Due(f"generation {self.generations}, of {size} simulations", self._generation(size))
+        size, shortening = self._ration(spent + checked, is_refuted=bool(verdict and verdict.more_simulations))
+        if size:
+            return Due(f"generation {self.generations}, of {size} simulations", self._generation(size, shortening))
         can_draw = lessons[-1].posterior and not lessons[-1].is_outside
-        return self._ending(max(min(effort.check_size(lessons[-1]), effort.budget - spent), checked) if can_draw else 0)
+        return self._ending(max(min(self._check_size(), effort.budget - spent), checked) if can_draw else 0)
 
-    def _generation(self, size: int) -> Request:
-        study, keep = self.study, max(int(tuning.ACCEPTED_SHARE * self.study.effort.generation), 1)
-        order = Order(self.generations, np.inf, size, attempt_limit=1, nearest=keep, learned=True)
+    def _ration(self, spent: int, is_refuted: bool) -> Ration:
+        """Of the next generation; 0 to stop."""
+        study, lessons = self.study, self.lessons
+        if study.simulator.times and (len(lessons) < len(tuning.RATIONS) or not study.config.max_simulations):
+            is_wanted = len(lessons) < len(tuning.RATIONS) + (is_refuted or not lessons or lessons[-1].is_outside)
+            proposal = lessons[-1].next_region.proposal if lessons else PriorProposal(len(study.free_parameters))
+            return study.ration(len(lessons), proposal, spent) if is_wanted else Ration(0)
+        return Ration(next_size(study.effort, lessons, spent, is_refuted) if lessons else study.effort.generation)
+
+    def _check_size(self) -> int:
+        """Histories are costly, so only some of their draws are simulated, unless a draw may be impossible."""
+        study, lesson = self.study, self.lessons[-1]
+        assert lesson.posterior and lesson.walkers is not None
+        if study.simulator.times and not lesson.posterior.validity:
+            return min(check_ration(study.work(lesson.walkers)), study.effort.particles)
+        return study.effort.check_size(lesson)
+
+    def _generation(self, size: int, shortening: float) -> Request:
+        study = self.study
+        keep = max(int(tuning.ACCEPTED_SHARE * (size if study.simulator.times else study.effort.generation)), 1)
+        order = Order(self.generations, np.inf, size, 1, nearest=keep, learned=True)
+        if shortening:
+            order = replace(order, nearest=0, scouting=True, shortening=shortening)
         if not self.lessons:  # the pilot was one of previews
             from_prior = Plan(PriorProposal(len(study.free_parameters)), None)
             return Request(study.header_for(order), replace(order, nearest=0, scouting=True), from_prior)
@@ -93,7 +114,7 @@ class Course:
     def _ending(self, size: int) -> Due:
         """With a check of `size` simulations."""
         study, lesson, draws = self.study, self.lessons[-1], None
-        source = digest(self.source, wanted := max(size, tuning.DRAWS))
+        source = digest(self.source, wanted := max(size, tuning.DRAWS, study.effort.particles))
         if size and (draws := self._read("draws", source)) is None:
             make = partial(self._learn, "draws", source, posterior_draws, lesson, study.space, wanted)
             return Due("drawing from the learned posterior", make)
@@ -111,7 +132,9 @@ class Course:
         study, name = self.study, f"{self.name}_verdict"
         valid, seconds = read_check(study, size)
         found = study.space.values(valid["quantiles"]), valid["statistics"], self.simulations + self.checked + size
-        verdict = replace(learner.call(study.config.seed, name, judge, self.lessons[-1], *found), simulations=size)
+        verdict = replace(
+            learner.call(study.config.seed, name, judge, self.lessons[-1], study.space, *found), simulations=size
+        )
         write_learning(
             study.layout.learning(name), study.plain_header, self.source, verdict, seconds + cpu.unbilled_seconds()
         )
@@ -129,4 +152,4 @@ class Course:
 
 
 def _lesson(paths: list[Path], earlier: Lesson | None, space: Space, *arguments: Any) -> Lesson:
-    return learn(read_history(paths)[::-1], earlier, space, *arguments)
+    return learn(read_history(paths, space)[::-1], earlier, space, *arguments)

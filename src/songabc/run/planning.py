@@ -1,6 +1,6 @@
 """The steps that come before simulation: the projection, and each round's plan."""
 
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,7 +12,6 @@ from songabc.inference.guided import guided_plan
 from songabc.inference.kernel import fit_kernel
 from songabc.inference.keys import Purpose, generator
 from songabc.inference.plan import Plan
-from songabc.inference.priors import natural_values
 from songabc.inference.projection import Projection, Target, identity_projection
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
@@ -107,7 +106,7 @@ def _new_plan(study: Study, order: Order) -> Plan:
     rng = generator(study.config.seed, Purpose.PLANNING, order.generation)
     if study.is_guided:
         rows = ROWS_WITH_ENDINGS if study.simulator.endings > 1 else ROWS_PER_GENERATION
-        if history := [simulations.read_first_attempts(path, rows) for path in earlier if is_intact(path)]:
+        if history := [simulations.read_first_attempts(path, rows) for path in earlier if _can_guide(path)]:
             with _one_thread():
                 return guided_plan(history, target, order, _hints(study), rng)
     elif parents := next((path for path in earlier[:-1] if simulations.read_tally(path).empty_slots == 0), None):
@@ -117,14 +116,11 @@ def _new_plan(study: Study, order: Order) -> Plan:
     return Plan(prior, target)
 
 
+def _can_guide(path: Path) -> bool:
+    """The pilot of a default fit cannot, if its histories stopped early."""
+    return is_intact(path) and not simulations.read_tally(path).order.shortening
+
+
 def _hints(study: Study) -> Hints:
     edges = tuple(step_edges(study.priors[free.column], free.rounded) for free in study.free_parameters)
-    return Hints(partial(_costs, study), Steps(edges) if any(map(len, edges)) else None)
-
-
-def _costs(study: Study, quantiles: Floats) -> Floats:
-    rows = natural_values(study.priors, quantiles).tolist()
-    costs = np.array([study.model.cost(dict(zip(study.priors, row, strict=True))) for row in rows])
-    if not (np.isfinite(costs) & (costs > 0)).all():
-        raise SongabcError("The model's `cost` must return a number above 0.")
-    return costs
+    return Hints(study.costs, Steps(edges) if any(map(len, edges)) else None)

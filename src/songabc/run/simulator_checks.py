@@ -90,20 +90,26 @@ def check_replays(isolation: Isolation) -> None:
 def _stored_simulations(study: Study) -> Iterator[tuple[Request, Records]]:
     """From the first and the last generation of full simulations, or else from the posterior."""
     layout, sources = study.layout, []
-    full = [summary.generation for summary in read_summaries(layout) if summary.finished]
+    full = [
+        summary.generation
+        for summary in read_summaries(layout)
+        if summary.finished or read_header(layout.generation(summary.generation)).times
+    ]
     for number in sorted({*full[:1], *full[-1:]}):
         records = read_first_attempts(layout.generation(number), 20 * REPLAYS)
         keys = keys_of(Purpose.SIMULATION, records["slot"], number, records["attempt"])
         sources.append((read_header(layout.generation(number)), records, keys))
     if is_intact(layout.posterior) and not sources:
         posterior = read_posterior(layout.posterior)
-        # The accepted particles of the default method keep one ending, which `simulate` need not repeat.
+        # The accepted particles of the default method come from endings or histories, which `simulate` need not repeat.
+        is_plain = study.simulator.endings == 1 and not study.simulator.times
         particles = posterior.particles if posterior.is_learned else posterior.accepted
-        if particles and (posterior.is_learned or not posterior.verdict or study.simulator.endings == 1):
+        if particles and (posterior.is_learned or not posterior.verdict or is_plain):
             sources.append((posterior.header, particles.records, posterior.keys(particles)))
     for header, records, keys in sources:
         rows = np.flatnonzero(np.isfinite(records["statistics"]).all(axis=(1, 2)))[:REPLAYS]
         endings = records["chosen_ending"][rows] if header.endings > 1 else None
+        endings = records["stops"][rows] if header.times else endings
         yield (
             given_request(header, Given("", "", records["parameters"][rows], keys[rows], None, endings)),
             records[rows],

@@ -43,6 +43,7 @@ class Header:
     endings: int = 1  # of each simulation in this file; absent from version 1
     seeds_globals: bool = False  # whether numpy's and Python's global generators followed the keys; from version 3
     probe_shape: list[int] | None = None  # of `values`, where the model measures something other than its statistics
+    times: list[float] | None = None  # of each simulation's `history`, in a file that keeps those
 
     @property
     def populations(self) -> list[str]:
@@ -61,6 +62,7 @@ class Header:
             "population": self.populations,
             "statistic": self.statistics,
             "ending": list(range(self.endings)),
+            "time": self.times or [],
             **{f"axis_{at}": list(range(length)) for at, length in enumerate(self.probe_shape or (), start=1)},
         }
 

@@ -28,6 +28,7 @@ ENDING_COLUMNS: Columns = {
     "chosen_ending": ("<i8", ("population",)),
     "ending_weight": ("<f8", ()),
 }
+HISTORY_COLUMNS: Columns = {"history": ("<f8", ("time", "population", "statistic")), "stops": ("<i8", ("population",))}
 CHUNK_BYTES = 1 << 25
 
 
@@ -35,6 +36,8 @@ def _columns(header: Header) -> Columns:
     columns = (
         COLUMNS | (PREVIEW_COLUMNS if header.has_previews else {}) | (ENDING_COLUMNS if header.endings > 1 else {})
     )
+    if header.times:
+        columns |= HISTORY_COLUMNS
     if header.probe_shape is not None:
         columns["values"] = "<f8", tuple(f"axis_{at + 1}" for at in range(len(header.probe_shape)))
     return columns
@@ -54,7 +57,9 @@ def chunk_slices(count: int, dtype: np.dtype[np.void]) -> Iterator[slice]:
 def write_records(group: h5py.Group, axis: str, header: Header, count: int, chunks: Iterable[Records]) -> None:
     dtype, coordinates = record_type(header), header.coordinates
     for name, (kind, axes) in _columns(header).items():
-        packing = {"compression": "gzip", "compression_opts": 1} if name == "values" else {}  # mostly padding
+        packing = (
+            {"compression": "gzip", "compression_opts": 1} if name in ("values", "history") else {}
+        )  # mostly padding
         name_axes(group.create_dataset(name, (count, *dtype[name].shape), kind, **packing), (axis, *axes), coordinates)
     start = 0
     for chunk in chunks:

@@ -18,6 +18,7 @@ from songabc.inference.learned.calibration import Calibration
 from songabc.inference.learned.layers import Scaling
 from songabc.inference.learned.lessons import LearnedPosterior, Lesson
 from songabc.inference.learned.likelihood import Likelihood, Validity
+from songabc.inference.learned.pooling import PooledLikelihood, PooledSummaries
 from songabc.inference.learned.regions import Region
 from songabc.inference.learned.summaries import Regression, Summaries
 from songabc.inference.learned.verdict import Verdict
@@ -37,8 +38,9 @@ from songabc.store.layout import stage_name
 PROPOSALS = (PriorProposal, KernelProposal, MixtureProposal, Mixture)
 SCREENS = (Screen, Gate, Network, Logistic, Steps)
 LEARNED = (Lesson, LearnedPosterior, Region, Likelihood, Validity, Summaries, Regression, Scaling, LearnedProjection)
-CHECKS = (Calibration, Verdict)
-TYPES = {cls.__name__: cls for cls in (Order, Given, Plan, Target, Projection, *PROPOSALS, *SCREENS, *LEARNED, *CHECKS)}
+POOLED = (PooledLikelihood, PooledSummaries)
+PLAIN = (Order, Given, Plan, Target, Projection, Calibration, Verdict)
+TYPES = {cls.__name__: cls for cls in (*PLAIN, *PROPOSALS, *SCREENS, *LEARNED, *POOLED)}
 
 
 @dataclass(frozen=True)

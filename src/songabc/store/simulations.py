@@ -41,6 +41,12 @@ class Particles:
     weights: Floats
     generations: Integers | None = None  # of each one's key, where they are not all of the result's generation
 
+    @property
+    def simulated(self) -> tuple[Floats, Floats]:
+        """The statistics and weights of those that were. A fit to histories simulates only its first particles."""
+        made = self.records["finished"] == 1
+        return self.records["statistics"][made], self.weights[made] / self.weights[made].sum()
+
 
 def write_simulations(
     path: Path, request: Request, summary: Summary, attempts: Iterable[Records], particles: Particles, log_share: float

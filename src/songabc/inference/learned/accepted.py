@@ -21,6 +21,8 @@ class Generation(NamedTuple):
     proposal: Proposal
     quantiles: Floats  # (simulations, free parameters)
     statistics: Floats  # (simulations, endings, populations, statistics)
+    histories: Floats | None = None  # (simulations, times, populations, statistics)
+    is_full: bool = True  # or else `statistics` are from wherever each history stopped
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +66,7 @@ def nearest(
         each.statistics[at : at + AT_ONCE, 0] for each in history for at in range(0, len(each.quantiles), AT_ONCE)
     )
     distances = np.concatenate([target.distances(chunk) for chunk in chunks])
-    if region and isinstance(target.projection, LearnedProjection) and target.projection.summaries.regression:
+    if region and isinstance(target.projection, LearnedProjection) and target.projection.summaries.are_estimates:
         distances[~np.concatenate([region.holds(each.quantiles) for each in history])] = np.inf
     rows = np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
     rows = rows[: max(len(rows) // 4, effective)]

@@ -34,9 +34,9 @@ def calibrate(
     """The simulations whose summaries lie nearest to the data's serve as the tests."""
     statistics, parameters = statistics[: tuning.CANDIDATES_IN_CHECK], parameters[: tuning.CANDIDATES_IN_CHECK]
     summaries = likelihood.summaries(statistics)
-    nearness = np.linalg.norm((summaries - likelihood.summaries(observed[None])) @ likelihood.whitening, axis=1)
+    nearness = np.linalg.norm((summaries - likelihood.summaries(observed[None])) @ likelihood.metric, axis=1)
     tests = np.argsort(nearness)[: min(tuning.TESTS_IN_CHECK, len(nearness) * 2 // 3)]
-    if likelihood.summaries.regression is None:
+    if not likelihood.summaries.are_estimates:
         summaries = dequantised(likelihood.summaries, statistics, rng)(np.arange(len(statistics)))
     scores, squares = likelihood.scores(summaries, parameters)
     squares = np.minimum(squares, tuning.MAX_SQUARED_SCORE)

@@ -12,11 +12,13 @@ from songabc.inference import tuning
 Layers = tuple[Floats, ...]  # each (members, inputs + 1, outputs); the last row is the bias
 
 
-def initial_layers(inputs: int, outputs: int, rng: np.random.Generator) -> Layers:
+def initial_layers(
+    inputs: int, outputs: int, rng: np.random.Generator, members: int = tuning.MEMBERS, width: int = tuning.UNITS
+) -> Layers:
     """A network that starts as zero, so that stopping early leaves the linear fit beneath it."""
-    sizes = pairwise((inputs, tuning.UNITS, tuning.UNITS))
-    hidden = [rng.normal(0, (fan + 1) ** -0.5, (tuning.MEMBERS, fan + 1, units)) for fan, units in sizes]
-    return tuple(layer.astype(np.float32) for layer in (*hidden, np.zeros((tuning.MEMBERS, tuning.UNITS + 1, outputs))))
+    sizes = pairwise((inputs, width, width))
+    hidden = [rng.normal(0, (fan + 1) ** -0.5, (members, fan + 1, units)) for fan, units in sizes]
+    return tuple(layer.astype(np.float32) for layer in (*hidden, np.zeros((members, width + 1, outputs))))
 
 
 def forward(layers: Layers, values: Any, xp: Any = np) -> Any:

@@ -12,6 +12,7 @@ from songabc.inference.learned.accepted import Generation, learned_target, neare
 from songabc.inference.learned.calibration import Calibration, calibrate
 from songabc.inference.learned.layers import fit_scaling
 from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likelihood, fit_validity
+from songabc.inference.learned.pooling import PooledLikelihood, Pooling, fit_pooled
 from songabc.inference.learned.regions import Region, fit_region, region_of
 from songabc.inference.learned.sampling import Density, anneal, move
 from songabc.inference.learned.summaries import Summaries
@@ -29,6 +30,12 @@ class Space:
 
     priors: Sequence[Prior]
     rounded: Sequence[bool]
+    pooling: Pooling | None = None  # for a model that gives histories
+
+    @property
+    def own(self) -> Flags | None:
+        """Which belong to one of the pooled populations."""
+        return self.pooling and ~np.isin(np.arange(len(self.priors)), self.pooling.shared)
 
     def values(self, quantiles: Floats) -> Floats:
         # With a finest step, since a statistic that fixes a parameter exactly would be pursued without end.
@@ -90,12 +97,16 @@ def learn(
     region = earlier.next_region if earlier else None
     quantiles, statistics, is_valid = _within(history, region)
     values, valid_runs = space.values(quantiles), np.asarray(is_valid.any(axis=1))
-    if valid_runs.sum() < tuning.MIN_ROWS:
+    if valid_runs.sum() < (tuning.FEWEST_CHECKS if space.pooling else tuning.MIN_ROWS):
         return _without_likelihood(history, observed, rng)
     is_valid &= is_valid.cumsum(axis=1) <= max(tuning.MAX_ROWS // valid_runs.sum(), 1)  # runs teach more than endings
     rows = np.nonzero(is_valid)[0][: tuning.MAX_ROWS]
     statistics, run = statistics[is_valid][: len(rows)], np.unique(rows, return_inverse=True)[1]
-    likelihood = fit_likelihood(statistics, values[rows], run, rng)
+    likelihood: Likelihood
+    if space.pooling:
+        likelihood = fit_pooled(_histories(history, region), values, space.pooling, rng)
+    else:
+        likelihood = fit_likelihood(statistics, values[rows], run, rng)
     validity = None if valid_runs.all() else fit_validity(values, valid_runs, rng)
     posterior = LearnedPosterior(likelihood, validity, region, observed)
 
@@ -103,22 +114,20 @@ def learn(
     broad, sharp = posterior.density(space, tuning.TEMPERING), posterior.density(space)
     scouts = anneal(start.draw(tuning.WALKERS, rng), start.log_density, broad, start, tuning.MOVES, rng)
     walkers = anneal(scouts, broad, sharp, start, tuning.MOVES, rng)
-    at_data = likelihood.squared_distance(likelihood.summaries(observed[None]), space.values(walkers))
     some = slice(tuning.USUAL_ROWS)
-    usual = likelihood.squared_distance(likelihood.summaries(statistics[some]), values[rows[some]])
-    misfit = float(np.median(at_data) / np.maximum(np.quantile(usual, tuning.OUTSIDE), 2))
+    misfit = likelihood.misfit(observed, space.values(walkers), statistics[some], values[rows[some]])
     is_pressing = bool(region and (region.core.log_density(walkers) < region.rim).mean() > tuning.PRESSING)
-    target = learned_target(likelihood.summaries, likelihood.whitening, observed)
+    target = learned_target(likelihood.summaries, likelihood.metric, observed)
     if misfit > 1:  # the likelihood would only extrapolate, so the accepted particles lead the way
         accepted, _, log_weights = nearest(history, target, region, tuning.ACCEPTED)
         particles = np.concatenate([generation.quantiles for generation in history])[accepted]
-        next_region = fit_region(particles, truncated(normalise(log_weights)), tuning.TEMPERING, rng)
+        next_region = fit_region(particles, truncated(normalise(log_weights)), tuning.TEMPERING, rng, space.own)
     else:
         if is_pressing:
             spread = to_probit(start.draw(len(scouts), rng))
             further = to_probit(walkers) + tuning.REACH * (spread - spread.mean(axis=0))
             scouts = np.vstack([scouts, from_probit(further)])
-        next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng)
+        next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng, space.own)
 
     lesson = Lesson(next_region, target, posterior, walkers, int(valid_runs.sum()), misfit)
     if not (earlier and earlier.posterior):
@@ -126,9 +135,11 @@ def learn(
     fresh, fresh_statistics, fresh_valid = _within(history[:1], region, earlier.posterior.region)
     if (kept := fresh_valid[:, 0]).sum() < tuning.MIN_ROWS // 3:
         return lesson
+    lesson = replace(lesson, change=np.inf if is_pressing else _change(posterior, earlier.posterior, walkers, space))
+    if not history[0].is_full:
+        return lesson
     check = calibrate(earlier.posterior.likelihood, observed, fresh_statistics[kept, 0], space.values(fresh[kept]), rng)
-    change = np.inf if is_pressing else _change(posterior, earlier.posterior, walkers, space)
-    return replace(lesson, earlier_check=check, change=change)
+    return replace(lesson, earlier_check=check)
 
 
 def posterior_draws(lesson: Lesson, space: Space, count: int, rng: np.random.Generator) -> Floats:
@@ -140,6 +151,19 @@ def posterior_draws(lesson: Lesson, space: Space, count: int, rng: np.random.Gen
         jumps = fit_region(walkers, np.full(len(walkers), 1 / len(walkers)), tuning.WIDENING, rng).core
         draws.append(walkers := move(walkers, density, jumps, 3 * tuning.MOVES, rng, jump_every=2))
     return np.concatenate(draws[::-1])[:count]
+
+
+def time_shifts(lesson: Lesson, space: Space, rng: np.random.Generator) -> Floats | None:
+    """How far each parameter would move, in posterior sds, if the histories ended halfway."""
+    posterior, pooling = lesson.posterior, space.pooling
+    if not (posterior and pooling and (time := pooling.times[pooling.halfway]) < 1):
+        return None
+    assert isinstance(posterior.likelihood, PooledLikelihood) and lesson.walkers is not None
+    shorter = replace(posterior, likelihood=replace(posterior.likelihood, time=time))
+    jumps = posterior.source(len(space.priors))
+    moved = anneal(lesson.walkers, posterior.density(space), shorter.density(space), jumps, tuning.MOVES, rng)
+    before, after = to_probit(lesson.walkers), to_probit(moved)
+    return np.asarray((after.mean(axis=0) - before.mean(axis=0)) / before.std(axis=0))
 
 
 def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Floats, Floats, Flags]:
@@ -154,6 +178,15 @@ def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Flo
         statistics.append(generation.statistics[inside][:, np.arange(most) % generation.statistics.shape[1]])
     joined = np.concatenate(statistics)
     return np.concatenate(quantiles), joined, np.isfinite(joined).all(axis=(2, 3))
+
+
+def _histories(history: Sequence[Generation], region: Region | None) -> Floats:
+    """Of the simulations that `_within` gives."""
+    kept = []
+    for generation in history:
+        assert generation.histories is not None
+        kept.append(generation.histories[region.holds(generation.quantiles)] if region else generation.histories)
+    return np.concatenate(kept)
 
 
 def _without_likelihood(history: Sequence[Generation], observed: Floats, rng: np.random.Generator) -> Lesson:

@@ -21,16 +21,16 @@ def _pairs(dimensions: int) -> tuple[Floats, Floats]:
     return np.eye(dimensions, dtype=np.float32)[below[0]], np.eye(dimensions, dtype=np.float32)[below[1]]
 
 
-def output_count(size: int) -> int:
-    """For this many summaries. Each component has a share, precisions, means and correlations."""
-    return tuning.COMPONENTS * (1 + 2 * size + len(_pairs(size)[0]))
+def component_outputs(size: int) -> int:
+    """For this many summaries: a share, precisions, means and correlations."""
+    return 1 + 2 * size + len(_pairs(size)[0])
 
 
 def _components(outputs: Any, residuals: Any, xp: Any) -> tuple[Any, Any]:
     """For each component: the log of its share times its density, less a constant, and the whitened residuals."""
     size = residuals.shape[-1]
     rows, columns = _pairs(size)
-    outputs = outputs.reshape(*outputs.shape[:-1], tuning.COMPONENTS, -1)
+    outputs = outputs.reshape(*outputs.shape[:-1], -1, component_outputs(size))
     log_shares, log_precisions = outputs[..., 0], xp.minimum(outputs[..., 1 : size + 1], MAX_LOG_PRECISION)
     offsets = residuals[..., None, :] - outputs[..., size + 1 : 2 * size + 1]
     if len(rows):
@@ -67,8 +67,11 @@ class Likelihood:
 
     def log_density(self, summaries: Floats, parameters: Floats, hedged: bool = False) -> Floats:
         """Up to a constant. The members' mean logarithm drops the stray tails that each has; `hedged` keeps them."""
-        members = log_sum_exp(self._mixtures(summaries, parameters)[0]).swapaxes(-1, -2)
+        members = self._members(summaries, parameters)
         return log_sum_exp(members) if hedged else np.asarray(members.mean(axis=-1))
+
+    def _members(self, summaries: Floats, parameters: Floats) -> Floats:
+        return log_sum_exp(self._mixtures(summaries, parameters)[0]).swapaxes(-1, -2)
 
     def scores(self, summaries: Floats, parameters: Floats) -> tuple[Floats, Floats]:
         """Each residual and its square, whitened by the component that it belongs to. They should average 0 and 1."""
@@ -79,40 +82,64 @@ class Likelihood:
     def squared_distance(self, summaries: Floats, parameters: Floats) -> Floats:
         return np.asarray(self.scores(summaries, parameters)[1].mean(axis=1))
 
+    def misfit(self, observed: Floats, walkers: Floats, statistics: Floats, parameters: Floats) -> float:
+        """Of the data at the `walkers`, over the most that the model's own simulations show."""
+        at_data = self.squared_distance(self.summaries(observed[None]), walkers)
+        usual = self.squared_distance(self.summaries(statistics), parameters)
+        return float(np.median(at_data) / np.maximum(np.quantile(usual, tuning.OUTSIDE), 2))
 
-def held_out_runs(run: Integers) -> Flags:
-    """A different sixth for each member."""
-    return run % (2 * tuning.MEMBERS) == np.arange(tuning.MEMBERS)[:, None]
+    @property
+    def metric(self) -> Floats:
+        """From differences in the summaries to the components of a distance."""
+        return self.whitening
+
+
+def held_out_runs(run: Integers, members: int = tuning.MEMBERS) -> Flags:
+    """A different part for each member."""
+    return run % (2 * members) == np.arange(members)[:, None]
 
 
 def fit_likelihood(statistics: Floats, parameters: Floats, run: Integers, rng: np.random.Generator) -> Likelihood:
     """From rows that were chosen by their parameters alone, which keeps it unbiased whatever the proposals were."""
-    from songabc.inference.learned.training import train
-
     scaling = fit_scaling(parameters)
     inputs = scaling(parameters)
     summaries, estimates = fit_summaries(statistics, inputs, run, rng)
     exact = dequantised(summaries, statistics, rng) if estimates is None else estimates.__getitem__
+    blur = tuning.STATISTIC_NOISE if estimates is None else tuning.SUMMARY_NOISE
+    return Likelihood(summaries, scaling, *fit_density(exact, inputs, run, blur, rng))
+
+
+def fit_density(
+    exact: Callable[[Integers], Floats],
+    inputs: Floats,
+    run: Integers,
+    blur: float,
+    rng: np.random.Generator,
+    shape: tuple[int, int, int] = (tuning.MEMBERS, tuning.UNITS, tuning.COMPONENTS),
+) -> tuple[Floats, Floats, Layers]:
+    """The trend, whitening and network, for summaries that are blurred by this share of their scatter."""
+    from songabc.inference.learned.training import train
+
     design = np.column_stack([inputs, np.ones(len(inputs))])
     sample = exact(np.arange(len(run))).astype(float)
     trend = np.linalg.lstsq(design, sample, rcond=1e-6)[0]
     residuals = sample - design @ trend
-    noise = (tuning.STATISTIC_NOISE if estimates is None else tuning.SUMMARY_NOISE) * residuals.std(axis=0) + 1e-6
+    noise = blur * residuals.std(axis=0) + 1e-6
     # Cholesky's factor leaves independent statistics apart, which components without correlations need.
     root = np.linalg.cholesky(residuals.T @ residuals / len(run) + np.diag(noise**2))
     whitening = np.linalg.inv(root).T.astype(np.float32)
     expected = (design @ trend).astype(np.float32)
 
     def examples(rows: Integers) -> tuple[Floats, Floats]:
-        blur = noise.astype(np.float32) * rng.standard_normal((*rows.shape, len(noise)), np.float32)
-        return inputs[rows], (exact(rows) + blur - expected[rows]) @ whitening
+        jitter = noise.astype(np.float32) * rng.standard_normal((*rows.shape, len(noise)), np.float32)
+        return inputs[rows], (exact(rows) + jitter - expected[rows]) @ whitening
 
-    size = len(whitening)
-    *hidden, last = initial_layers(inputs.shape[1], output_count(size), rng)
-    biases = last[:, -1].reshape(tuning.MEMBERS, tuning.COMPONENTS, -1)
-    biases[..., 1 : 2 * size + 1] = rng.normal(0, 0.3 / np.sqrt(size), (tuning.MEMBERS, tuning.COMPONENTS, 2 * size))
-    network = train(_surprise, (*hidden, last), examples, held_out_runs(run), rng)
-    return Likelihood(summaries, scaling, trend.astype(np.float32), whitening, network)
+    size, (members, units, components) = len(whitening), shape
+    *hidden, last = initial_layers(inputs.shape[1], components * component_outputs(size), rng, members, units)
+    biases = last[:, -1].reshape(members, components, -1)
+    biases[..., 1 : 2 * size + 1] = rng.normal(0, 0.3 / np.sqrt(size), (members, components, 2 * size))
+    network = train(_surprise, (*hidden, last), examples, held_out_runs(run, members), rng)
+    return trend.astype(np.float32), whitening, network
 
 
 def dequantised(summaries: Summaries, statistics: Floats, rng: np.random.Generator) -> Callable[[Integers], Floats]:

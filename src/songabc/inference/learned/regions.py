@@ -9,7 +9,7 @@ from songabc.inference import tuning
 from songabc.inference.envelope import MixtureProposal, informed, tempered
 from songabc.inference.mixture import Mixture, fit_components
 from songabc.inference.probit import to_probit
-from songabc.inference.weights import effective_sample_size
+from songabc.inference.weights import effective_sample_size, weighted_moments
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,14 @@ class Region:
         return replace(self.core, mixture=Mixture(weights, means, roots))
 
 
-def fit_region(quantiles: Floats, weights: Floats, power: float, rng: np.random.Generator) -> Region:
+def fit_region(
+    quantiles: Floats, weights: Floats, power: float, rng: np.random.Generator, own: Flags | None = None
+) -> Region:
+    """Parameters that are a population's `own` count only once they are narrow. Many would blunt the mixture."""
     moved = informed(quantiles, weights)
+    if own is not None:
+        is_narrow = weighted_moments(to_probit(quantiles), weights)[1].diagonal() < tuning.NARROW**2
+        moved = kept if (kept := moved & (~own | is_narrow)).any() else moved
     size = int(
         np.clip(
             effective_sample_size(weights) / (2 * (moved.sum() + 1) * (moved.sum() + 2)), 1, tuning.REGION_COMPONENTS

@@ -59,11 +59,21 @@ class Summaries:
             return self.regression(scaled)
         return scaled[:, varies] if varies.any() else scaled[:, 0, :1]
 
+    @property
+    def are_estimates(self) -> bool:
+        return self.regression is not None
+
 
 def _squared_error(outputs: Any, targets: Any, xp: Any) -> Any:
     """Each target comes with the scatter that the ridge leaves, so that one which it predicts well still counts."""
     residuals, scatter = xp.split(targets, 2, axis=-1)
     return xp.square((outputs - residuals) / scatter).mean(axis=-1)
+
+
+def regression_targets(parameters: Floats) -> Floats:
+    """Squares too, since a parameter's sign may be unknowable while its size is not."""
+    targets = np.hstack([parameters, np.square(parameters - parameters.mean(axis=0))])
+    return np.asarray((targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12))
 
 
 def fit_summaries(
@@ -77,9 +87,7 @@ def fit_summaries(
     scaling = fit_scaling(statistics)
     if np.isfinite(scaling.spread).sum() <= 2 * parameters.shape[1] + tuning.SPARE_STATISTICS:
         return Summaries(scaling), None
-    # Squares too, since a parameter's sign may be unknowable while its size is not.
-    targets = np.hstack([parameters, np.square(parameters - parameters.mean(axis=0))])
-    targets = (targets - targets.mean(axis=0)) / (targets.std(axis=0) + 1e-12)
+    targets = regression_targets(parameters)
     blocks, fold = _blocks(scaling(statistics)), run % tuning.MEMBERS
     slopes, estimates = stagewise_ridge(blocks, targets, fold)
 
@@ -94,7 +102,7 @@ def fit_summaries(
     network = train(_squared_error, start, lambda rows: (inputs[rows], wanted[rows]), held_out, rng)
     estimates = estimates + forward(network, inputs)[fold, np.arange(len(fold))]
     weights = block_diag(*chosen, *(np.zeros((block.shape[1], 0), np.float32) for block in blocks[2:]))
-    useful = _useful(estimates, targets)
+    useful = useful_estimates(estimates, targets)
     return Summaries(scaling, Regression(slopes, weights, network, useful)), estimates[:, useful]
 
 
@@ -116,7 +124,7 @@ def _network_inputs(block: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(axes.T / (lengths + 1e-3 * lengths[0]) * np.sqrt(len(sample)), np.float32)
 
 
-def _useful(estimates: Floats, targets: Floats) -> Integers:
+def useful_estimates(estimates: Floats, targets: Floats) -> Integers:
     """A square counts only for what its estimate adds to those of the parameters. A mere function of them would
     put the summaries on a thin curve, whose density is hard to learn."""
     count, left = targets.shape[1] // 2, np.square(targets - estimates).mean(axis=0)

@@ -8,7 +8,7 @@ from songabc.arrays import Floats
 from songabc.inference import tuning
 from songabc.inference.diagnostics import predictive_check
 from songabc.inference.learned.calibration import calibrate
-from songabc.inference.learned.lessons import Lesson
+from songabc.inference.learned.lessons import Lesson, Space, time_shifts
 
 MISFIT = "the data lie outside what the model produces, where a learned likelihood would only extrapolate"
 TOO_FEW = "too few simulations were valid to learn and check a likelihood"
@@ -27,9 +27,13 @@ class Verdict:
     change: float | None = None
     is_misfit: bool = False
     more_simulations: int | None = None  # in all, by estimate, if the budget limits the result
+    time_shift: float | None = None  # the largest of `time_shifts`
+    time_parameter: int | None = None  # whose that is, among the free ones
 
 
-def judge(lesson: Lesson, parameters: Floats, statistics: Floats, spent: int, rng: np.random.Generator) -> Verdict:
+def judge(
+    lesson: Lesson, space: Space, parameters: Floats, statistics: Floats, spent: int, rng: np.random.Generator
+) -> Verdict:
     """From the valid simulations at draws from the posterior, which the likelihood has never seen."""
     if lesson.is_outside:
         return Verdict(False, MISFIT, is_misfit=True)
@@ -45,6 +49,9 @@ def judge(lesson: Lesson, parameters: Floats, statistics: Floats, spent: int, rn
     reason = f"the learned likelihood {'failed' if check.is_wrong else 'passed'} its check on fresh simulations"
     change = lesson.change if lesson.change < np.inf else None
     verdict = Verdict(not check.is_wrong, reason, bias=check.bias, width=check.width, change=change)
+    if (shifts := time_shifts(lesson, space, rng)) is not None:
+        worst = int(np.abs(shifts).argmax())
+        verdict = replace(verdict, time_shift=float(shifts[worst]), time_parameter=worst)
     if check.is_wrong or check.is_wide or lesson.change > tuning.UNSETTLED:
         factor = 2 * (lesson.change / tuning.UNSETTLED) ** 2  # errors fall with the root of the simulations
         return replace(verdict, more_simulations=_more(spent, float(np.clip(factor, 2, 10))))

@@ -29,6 +29,10 @@ MIN_PREVIEW_YEARS = 400
 ENDINGS = 12  # for each population
 ENDINGS_IN_ALL = 48  # fewer populations make fewer combinations, so each gets more
 YEARS_PER_ENDING = 40  # at least, so that the endings' statistics cost little beside the years
+SAMPLED_AT = np.array([1, 2, 3, 4, 6, 8, *range(12, 65, 4)]) / 64  # shares of the years
+YEARS_BETWEEN_SAMPLES = 15  # at least, for the same reason
+BUDGET = 1.1e11  # births times tutors, with sparrows' repertoires: some minutes of one core
+BUDGET_GROWTH = 0.3  # as this power of the populations, beyond the paper's six
 
 
 class SongModel(Model):
@@ -36,10 +40,12 @@ class SongModel(Model):
 
     rule: str
     rule_parameters: tuple[str, ...]
+    rule_cost = 1.0  # for each tutor
     default_settings: Mapping[str, float] = defaults.SETTINGS
     statistics = STATISTICS
     default_projection = "pls"
     reads_columns = True
+    time_name = "years"
     version = str(STREAM_VERSION)
 
     def __init__(self, inputs: Inputs) -> None:
@@ -60,6 +66,8 @@ class SongModel(Model):
         self.parameters = self._parameters()
         self.endings = max(min(max(ENDINGS, ENDINGS_IN_ALL // len(self.samples)), self._years // YEARS_PER_ENDING), 1)
         self._branching_year = self._years - self._years // (10 * self.endings)  # so endings add under a tenth
+        self.times = _sampled_years(self._years)
+        self.budget = self._budget()
 
     def describe_data(self) -> list[str]:
         return [sample.describe() for sample in self.samples]
@@ -85,6 +93,12 @@ class SongModel(Model):
             for ending in range(self.endings)
         ]
 
+    def simulate_histories(self, parameters: dict[str, float], rng: np.random.Generator) -> Iterator[Iterator[Floats]]:
+        def history(population: "Population") -> Iterator[Floats]:
+            return (_statistics([_sample_at(int(year), population)])[0] for year in self.times)
+
+        return map(history, self.found(parameters, rng))
+
     def _ended(self, population: "Population", ending: int) -> "Population":
         population.advance(self._branching_year - population.year)
         branch = population.branch(ending)
@@ -108,6 +122,12 @@ class SongModel(Model):
     def cost(self, parameters: dict[str, float]) -> float:
         birds = sum(parameters[f"population_size[{population}]"] for population in self.populations)
         return birds * (1 + sum(parameters[name] for name in self.rule_parameters if name.endswith("tutors")))
+
+    def _budget(self) -> float:
+        """`cost` leaves out what the parameters do not change, so this allows for it."""
+        work = np.mean([0.25 + (sample.sizes.mean() + sample.sizes.max()) / 12 for sample in self.samples])
+        births = max(self._years * self.settings["mortality"], 1)
+        return float(BUDGET * max(len(self.samples) / 6, 1) ** BUDGET_GROWTH / (births * work * self.rule_cost))
 
     def projections(self) -> Mapping[str, Projection]:
         return {"published": defaults.published_projection()}
@@ -188,7 +208,16 @@ class Attrition(SongModel):
     description = "the selective attrition model of song learning, Model 2 of Lachlan et al. 2018"
     rule = "attrition"
     rule_parameters = ("first_tutors", "second_tutors", "first_stage_weight")
+    rule_cost = 1.8
     default_settings = defaults.SETTINGS | {"memory": 8}
+
+
+def _sampled_years(years: int) -> list[int]:
+    chosen = [years] if years else []
+    for year in np.round(years * SAMPLED_AT[::-1]).astype(int).tolist():
+        if chosen and YEARS_BETWEEN_SAMPLES <= year <= chosen[0] - YEARS_BETWEEN_SAMPLES:
+            chosen.insert(0, year)
+    return chosen
 
 
 def _sample_at(year: int, population: "Population") -> Integers:
