@@ -11,7 +11,7 @@ from songabc.inference.learned.accepted import Generation, learned_target, neare
 from songabc.inference.learned.calibration import calibrate
 from songabc.inference.learned.layers import Scaling, initial_layers
 from songabc.inference.learned.lessons import LearnedPosterior, Space
-from songabc.inference.learned.likelihood import Likelihood, output_count
+from songabc.inference.learned.likelihood import Likelihood, component_outputs
 from songabc.inference.learned.regions import fit_region
 from songabc.inference.learned.regression import stagewise_ridge
 from songabc.inference.learned.sampling import anneal
@@ -29,7 +29,7 @@ def gaussian_likelihood(size, sd=1.0, bias=0.0):
     scaling = Scaling(np.zeros(size), np.full(size, WIDE))
     summaries = Summaries(Scaling(scaling.centre[None], scaling.spread[None]))
     first = np.eye(size)[0]
-    network = initial_layers(size, output_count(size), np.random.default_rng(1))
+    network = initial_layers(size, component_outputs(size), np.random.default_rng(1))
     trend, whitening = np.vstack([np.eye(size), first * bias / WIDE]), np.diag(WIDE / (1 + first * (sd - 1)))
     return Likelihood(summaries, scaling, trend, whitening, network)
 
