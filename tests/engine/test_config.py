@@ -80,7 +80,7 @@ def test_yaml_exponents_are_numbers(tmp_path):
 
 
 def test_defaults_are_the_papers():
-    opened = study()
+    opened = study(epsilon=2)
     assert (opened.model.settings["years"], opened.goal.particles, opened.pilot_size) == (5000, 1000, 2400)
     assert str(opened.priors["population_size[North]"]) == "log_uniform 400 to 3000"
     assert str(opened.priors["possible_types"]) == "log_uniform 180 to 500"

@@ -78,7 +78,7 @@ def test_names_show_as_typed(song):
     page = text_of(song)
     assert NAME not in page and NAME in unescape(page)
     drawings = [ElementTree.fromstring(base64.b64decode(data)) for data in re.findall(r'base64,(.*?)"', page)]
-    assert sum(NAME in "".join(drawing.itertext()) for drawing in drawings) == 4
+    assert sum(NAME in "".join(drawing.itertext()) for drawing in drawings) == 5
     assert set(table_of(song, "report/predictive_checks").population) == {NAME, "'=1+1"}
 
 

@@ -37,7 +37,7 @@ def test_kill_9_loses_little_and_the_work_can_be_shared_out_anew(slow_study):
 
 
 def test_a_default_fit_is_the_same_after_kills_and_for_any_batches_and_ranks(slow_study):
-    study = slow_study(**DEFAULTS, max_simulations=900, particles=220)
+    study = slow_study(**DEFAULTS | {"max_simulations": 900, "particles": 220})
     study.pace(0.005)
     for moment in ("generations/pilot.h5", "work/check/*/*.journal"):  # while it learns, and while it checks
         process = study.start(*LOCAL)

@@ -62,7 +62,7 @@ def test_a_new_study_runs_to_its_report_on_slurm(tmp_path):
     (tmp_path / "study.yaml").write_text(json.dumps(config))
     done = subprocess.run([BIN / "snakemake", "--profile", "slurm"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("submitted with SLURM") == 2  # the generation, and the replays
+    assert done.stderr.count("submitted with SLURM") == 3  # the generation, the replays, the predictive checks
     songabc.fit(alone := config | {"output": str(tmp_path / "alone")})
     assert_same_series(config["output"], alone["output"], "replays")
     assert (tmp_path / "output/report.html").exists()

@@ -11,7 +11,7 @@ INTERVAL = (0.5, 0.025, 0.975)  # the median, and the bounds of the central 95%
 EDGE = 0.05  # the share of a prior that counts as lying at its bound
 FALSE_ALARMS = 0.01  # per fit, over all statistics and populations
 JOINT_MARGIN = 1.25  # so that the joint check adds few false alarms
-TAIL_SIMULATIONS = 10
+TAIL_SIMULATIONS, TAIL_MARGIN = 10, 1.5  # the margin allows for how roughly so few measure a tail
 THINS_OUT = 0.095  # the weight in the quarter of the way from a bound to the median; 0.125 if it is flat
 
 
@@ -81,7 +81,8 @@ def predictive_check(
     gaps = np.array([least - observed, observed - most]) * varies
     # Among many statistics, chance puts some beyond every simulation. Exponential tails say how far.
     scales = np.array([ordered[tail] - ordered[: tail + 1].mean(0), ordered[-tail - 1 :].mean(0) - ordered[-tail - 1]])
-    beyond = (gaps > scales * max(np.log(observed.size * share / false_alarms), 0) + 1e-9 * spread).any(axis=0)
+    margins = np.maximum(scales, spread / 3) * TAIL_MARGIN * max(np.log(observed.size * share / false_alarms), 0)
+    beyond = (gaps > margins + 1e-9 * spread).any(axis=0)
     gross = (gaps.max(axis=0) > 2 * (most - least)) & (most > least)
     below = np.tensordot(weights, (simulated < observed) + 0.5 * (simulated == observed), 1)
     median, lower, upper = weighted_quantile(simulated, weights, INTERVAL)
