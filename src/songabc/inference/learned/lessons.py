@@ -12,7 +12,7 @@ from songabc.inference.learned.accepted import Generation, learned_target, neare
 from songabc.inference.learned.calibration import Calibration, calibrate
 from songabc.inference.learned.layers import fit_scaling
 from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likelihood, fit_validity
-from songabc.inference.learned.regions import Region, fit_region, region_of
+from songabc.inference.learned.regions import Region, fit_region, focused, region_of
 from songabc.inference.learned.sampling import Density, anneal, move
 from songabc.inference.learned.summaries import Summaries
 from songabc.inference.mixture import fit_components
@@ -119,6 +119,7 @@ def learn(
             further = to_probit(walkers) + tuning.REACH * (spread - spread.mean(axis=0))
             scouts = np.vstack([scouts, from_probit(further)])
         next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng)
+        next_region = focused(next_region, walkers, rng)
 
     lesson = Lesson(next_region, target, posterior, walkers, int(valid_runs.sum()), misfit)
     if not (earlier and earlier.posterior):

@@ -26,10 +26,14 @@ class Region:
     @property
     def proposal(self) -> MixtureProposal:
         """With a share from the prior, which bounds the weights: a defensive mixture."""
-        mixture, size = self.core.mixture, self.core.mixture.means.shape[1]
-        weights = np.append(mixture.weights * (1 - tuning.PRIOR_SHARE), tuning.PRIOR_SHARE)
-        means, roots = np.vstack([mixture.means, np.zeros(size)]), np.vstack([mixture.choleskys, np.eye(size)[None]])
-        return replace(self.core, mixture=Mixture(weights, means, roots))
+        size = self.core.mixture.means.shape[1]
+        prior = Mixture(np.ones(1), np.zeros((1, size)), np.eye(size)[None])
+        return replace(self.core, mixture=_blend(self.core.mixture, prior, tuning.PRIOR_SHARE))
+
+
+def _blend(mixture: Mixture, other: Mixture, share: float) -> Mixture:
+    weights = np.append(mixture.weights * (1 - share), other.weights * share)
+    return Mixture(weights, np.vstack([mixture.means, other.means]), np.vstack([mixture.choleskys, other.choleskys]))
 
 
 def fit_region(quantiles: Floats, weights: Floats, power: float, rng: np.random.Generator) -> Region:
@@ -40,6 +44,15 @@ def fit_region(quantiles: Floats, weights: Floats, power: float, rng: np.random.
         )
     )
     return region_of(moved, tempered(fit_components(to_probit(quantiles[:, moved]), weights, size, rng), power), rng)
+
+
+def focused(region: Region, walkers: Floats, rng: np.random.Generator) -> Region:
+    """With a share from the posterior itself, which a tempered one seldom reaches in many dimensions."""
+    moved, broad = region.core.moved, region.core.mixture
+    sharp = fit_components(
+        to_probit(walkers[:, moved]), np.full(len(walkers), 1 / len(walkers)), len(broad.weights), rng
+    )
+    return region_of(moved, _blend(broad, sharp, tuning.FOCUS), rng)
 
 
 def region_of(moved: Flags, mixture: Mixture, rng: np.random.Generator) -> Region:
