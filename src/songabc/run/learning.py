@@ -70,7 +70,7 @@ class Course:
             self.verdict = self._read(f"{self.name}_verdict", self.source)
 
     def due(self) -> Due:
-        effort, lessons, verdict = self.study.effort, self.lessons, self.verdict
+        lessons, verdict = self.lessons, self.verdict
         if len(lessons) < len(self.paths):
             arguments = self.paths[: len(lessons) + 1], lessons[-1] if lessons else None, self.study.space
             make = partial(self._learn, self.name, self.source, _lesson, *arguments, observed_statistics(self.study))
@@ -80,7 +80,7 @@ class Course:
         if size:
             return Due(f"generation {self.generations}, of {size} simulations", self._generation(size, shortening))
         can_draw = lessons[-1].posterior and not lessons[-1].is_outside
-        return self._ending(max(min(self._check_size(), effort.budget - spent), checked) if can_draw else 0)
+        return self._ending(max(self._check_size(spent), checked) if can_draw else 0)
 
     def _ration(self, spent: int, is_refuted: bool) -> Ration:
         """Of the next generation; 0 to stop."""
@@ -91,13 +91,15 @@ class Course:
             return study.ration(len(lessons), proposal, spent) if is_wanted else Ration(0)
         return Ration(next_size(study.effort, lessons, spent, is_refuted) if lessons else study.effort.generation)
 
-    def _check_size(self) -> int:
+    def _check_size(self, spent: int) -> int:
         """Histories are costly, so only some of their draws are simulated, unless a draw may be impossible."""
         study, lesson = self.study, self.lessons[-1]
         assert lesson.posterior and lesson.walkers is not None
-        if study.simulator.times and not lesson.posterior.validity:
-            return min(check_ration(study.work(lesson.walkers)), study.effort.particles)
-        return study.effort.check_size(lesson)
+        size, limit = study.effort.check_size(lesson), study.effort.budget
+        if study.simulator.times:
+            size = size if lesson.posterior.validity else min(check_ration(study.work(lesson.walkers)), size)
+            limit = study.config.max_simulations or spent + size
+        return min(size, limit - spent)
 
     def _generation(self, size: int, shortening: float) -> Request:
         study = self.study
