@@ -4,8 +4,6 @@ data: config/simulated_repertoires.csv
 model: conformity
 output: results/trial
 
-# These four make the trial quick. Delete them for a real analysis.
-settings: {years: 150}
-particles: 200
-pilot: 400
-max_simulations: 2500
+# These two make the trial quick. Delete them for a real analysis.
+settings: {years: 200}
+max_simulations: 3000

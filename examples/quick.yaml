@@ -1,13 +1,11 @@
-# A fit small enough for a laptop. The table is simulated, by this model at the values under `truth`.
-# For real data, start from docs/configuration.md: this horizon and these sizes are far below the paper's.
+# The default fit, cut down to a minute or so. The table is simulated, by this model at the values under `truth`.
+# For real data, start from docs/tutorial.md: this horizon and these sizes are far below the paper's.
 data: examples/simulated_repertoires.csv
 model: conformity
 output: results/quick
 seed: 1
-particles: 200
-pilot: 600
-epsilon: [5, 3, 2]
 settings: {years: 200}
+max_simulations: 3000
 priors:
   population_size: {log_uniform: [400, 1000]}
 truth:

@@ -127,12 +127,12 @@ def test_more_particles_a_threshold_and_lost_files_all_continue_a_default_fit(to
     assert (at_threshold.epsilon, at_threshold.is_learned) == (0.2, False)
 
 
-def test_a_song_model_learns_from_its_endings_and_replays_its_particles(tmp_path):
+def test_a_song_model_learns_from_its_histories_and_replays_its_particles(tmp_path):
     priors = {"population_size": 130, "possible_types": 300, "demonstrator_sd": 1, "attractive_share": 0.6, "tutors": 4}
     config = song_config(tmp_path, settings={"years": 80}, priors=priors) | DEFAULTS
     results = songabc.fit(config | {"max_simulations": 800, "pilot": None, "report": True, "analyses": {"replays": 3}})
     with h5py.File(tmp_path / "output/generations/generation_01.h5") as file:
-        assert file["attempts/endings"].shape[1] == 2
+        assert file["attempts/time"][-1] == 80 and np.isnan(file["attempts/history"]).any()
     with h5py.File(tmp_path / "output/analyses/replays.h5") as file:
         shares = file["values"][:, 0] / np.nansum(file["values"][:, 0], axis=-1, keepdims=True)
     assert results.is_learned
@@ -145,3 +145,12 @@ def test_a_statistic_without_noise_leaves_the_other_parameters_right(toy):
     results = songabc.fit(toy("partly_exact", [1, 0.3], priors=priors) | DEFAULTS | {"max_simulations": 4000})
     assert results.is_learned and np.abs(results.particles.other - 0.3).max() < 1e-6
     assert results.particles.mu.std() == pytest.approx(NOISE, rel=0.2)
+
+
+def test_a_model_with_endings_learns_from_them_all(tmp_path):
+    stored = Path(__file__).parents[1] / "engine/format_3"
+    config = {"data": str(stored / "observed.csv"), "model": f"{stored}/model.py:Branching", "priors": {"shift": 0}}
+    results = songabc.fit(config | {"output": str(tmp_path), "max_simulations": 2000, "report": False})
+    assert results.is_learned and ks_score(results.values[:, 0], results.weights, stats.norm(1, NOISE).cdf) < KS_LIMIT
+    with h5py.File(tmp_path / "generations/generation_01.h5") as file:
+        assert file["attempts/endings"].shape[1] == 4

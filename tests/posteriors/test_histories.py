@@ -30,7 +30,7 @@ def drifting(folder, towns=4, seed=1, **settings):
 def assert_exact(results, means, sds):
     assert results.is_learned
     assert np.abs((results.weights @ results.values - means) / sds).max() < 0.3
-    assert 0.85 < (ratios := results.values.std(axis=0) / sds).min() and ratios.max() < 1.2
+    assert (ratios := results.values.std(axis=0) / sds).min() > 0.85 and ratios.max() < 1.2
 
 
 @pytest.fixture(scope="module")
@@ -136,10 +136,5 @@ def test_a_song_history_is_the_simulation_at_each_of_its_years(model):
 def test_errors_do_not_multiply_over_populations(tmp_path, towns, seed):
     config, exact = drifting(tmp_path, towns, seed)
     results = songabc.fit(config)
-    shifts, widths = (results.values.mean(axis=0) - exact[0]) / exact[1], results.values.std(axis=0) / exact[1]
-    print(
-        f"\n{towns} {seed}: {shifts[0]:.2f} {np.abs(shifts).max():.2f} {widths.min():.2f} {widths.max():.2f}",
-        results.warnings,
-        results.posterior.verdict,
-    )
+    print(f"\n{towns} {seed}:", (results.values.mean(axis=0) - exact[0])[0] / exact[1][0], results.posterior.verdict)
     assert_exact(results, *exact)

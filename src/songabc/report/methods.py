@@ -31,7 +31,7 @@ def methods_section(study: Study, results: Results, projection: Projection | Non
         f"{metadata.version('songabc')} with seed {results.seed}.",
         f"The priors were: {'; '.join(posterior.header.priors_used)}.",
         _distance(study, results, projection),
-        *(_learning(results) if posterior.verdict else _sampling(study, results)),
+        *(_learning(study, results) if posterior.verdict else _sampling(study, results)),
         f"That gave {len(results.weights)} particles with an effective sample size of {results.ess:.0f}, after "
         f"{posterior.simulations:,} simulations in all.",
     ]
@@ -43,13 +43,18 @@ def methods_section(study: Study, results: Results, projection: Projection | Non
     return Section("Methods", [text, *sorted(full for short, full in REFERENCES.items() if short in text)])
 
 
-def _learning(results: Results) -> Iterator[str]:
+def _learning(study: Study, results: Results) -> Iterator[str]:
     verdict = results.posterior.verdict
     assert verdict
     yield (
         "After each generation, mixture density networks learned the likelihood from the simulations so far "
         "(Papamakarios et al. 2019), and the next generation was proposed from its tempered posterior."
     )
+    if study.simulator.times:
+        yield (
+            f"Each population was sampled at up to {len(study.simulator.times)} times, and most early runs were "
+            "cut short. The likelihood had the time as an input, and was multiplied over the populations at the last."
+        )
     if verdict.is_learned:
         yield "We sampled the posterior of the last likelihood, and checked its calibration on fresh simulations."
     else:

@@ -11,12 +11,10 @@ model: conformity           # or attrition, or my_model.py:simulate
 output: results/trial       # report.html and posterior.h5 go here; a changed study needs a new folder
 seed: 1
 
-# These four make the trial quick. FOR A REAL ANALYSIS, DELETE THEM: the defaults are the paper's
-# 5000 years and 1000 particles, and the run then decides when to stop.
-settings: {years: 150}
-particles: 200
-pilot: 400
-max_simulations: 2500
+# These two make the trial quick. FOR A REAL ANALYSIS, DELETE THEM: the default is the paper's
+# 5000 years, which takes about ten minutes of one core.
+settings: {years: 200}
+max_simulations: 3000
 
 # epsilon: 2                # for the paper's kind of fit: a threshold to reach, or a list to follow
 
