@@ -83,7 +83,8 @@ class Population:
         if number == 0:
             luck[:] = chance
         branch._state = (luck, world, branch.birds, births, lesson)
-        branch._lineages = self._lineages._replace(birds=self._lineages.birds.copy())
+        branch._lineages = Lineages.allocate(world, self._lineages.are_tracked)
+        branch._lineages.birds[:] = self._lineages.birds
         return branch
 
     def sample(self) -> NDArray[np.int32]:

@@ -3,7 +3,18 @@
 import numpy as np
 
 from songabc.models.culture.compiling import kernel
-from songabc.models.culture.kernels.lanes import CHUNK, Array, bits, convert, load, reinterpret, store, where
+from songabc.models.culture.kernels.lanes import (
+    CHUNK,
+    Array,
+    Lanes,
+    bits,
+    convert,
+    load,
+    reinterpret,
+    store,
+    store_chunk,
+    where,
+)
 from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Heard, Lesson, World
 from songabc.models.culture.kernels.transposing import chunks_to_lanes
 from songabc.models.culture.limits import LIMITS
@@ -24,17 +35,14 @@ def hear(world: World, birds: Array, lesson: Lesson, first_turn: int, last_turn:
         place = load(heard.tutors, turn) & (2**_PLACE_BITS - 1)
         store(heard.tutors, turn, place * birds.shape[1])
     for turn in range(first_turn, last_turn):
-        chunks_to_lanes(birds, 0, heard.tutors, turn, heard.chunks, turn * CHUNK)
-    for turn in range(first_turn, last_turn):
-        low, high = load(heard.chunks, turn * CHUNK), load(heard.chunks, turn * CHUNK + 1)
-        appeal = convert(low, np.uint32) | (convert(high, np.uint32) << 16)
+        chunk = chunks_to_lanes(birds, 0, heard.tutors, turn)
+        appeal = convert(chunk[0], np.uint32) | (convert(chunk[1], np.uint32) << 16)
         store(heard.appeal, turn, reinterpret(appeal, np.float32))
         start = row
-        row = _note_songs(heard, turn, FIRST_SONG, row)
+        row = _note_songs(heard, turn, chunk[FIRST_SONG:], row)
         column = CHUNK
         while column < birds.shape[1] and FIRST_SONG + row - start == column:
-            chunks_to_lanes(birds, column, heard.tutors, turn, heard.chunks, turn * CHUNK)
-            row = _note_songs(heard, turn, 0, row)
+            row = _note_songs(heard, turn, chunks_to_lanes(birds, column, heard.tutors, turn), row)
             column += CHUNK
     return row
 
@@ -62,11 +70,11 @@ def _line_up(world: World, lesson: Lesson, first_turn: int, last_turn: int) -> N
 
 
 @kernel
-def _note_songs(heard: Heard, turn: int, first: int, row: int) -> int:
-    """Add those rows of the turn's chunk in which any tutor sings."""
-    for column in range(first, CHUNK):
-        songs = load(heard.chunks, turn * CHUNK + column)
-        store(heard.songs, row, songs)
-        heard.turns[np.uint64(row)] = turn
-        row += bits(songs != NO_SONG) != 0
-    return row
+def _note_songs(heard: Heard, turn: int, chunk: tuple[Lanes, ...], row: int) -> int:
+    """Add those rows of the turn's chunk in which any tutor sings. They come first, as a bird's types do."""
+    store_chunk(heard.turns, row, turn)
+    sung = 0
+    for column in range(len(chunk)):
+        store(heard.songs, row + column, chunk[column])
+        sung += bits(chunk[column] != NO_SONG) != 0
+    return row + sung

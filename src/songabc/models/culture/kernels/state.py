@@ -66,16 +66,25 @@ class Births(NamedTuple):
 class Lineages(NamedTuple):
     """The year in which each syllable's lineage arose."""
 
-    are_tracked: bool  # if not, the arrays are empty
+    are_tracked: bool  # if not, `birds` and `newborn` are empty
     birds: Array  # laid out like the birds themselves
     newborn: Array
-    by_type: Array  # as one learner heard them
+    tutors: Array  # (1, lanes): where the row of one turn's tutor starts
+    sought: Array  # (largest size, lanes): the learned types whose tutors are yet to be found
+    sources: Array  # (largest size, lanes): where in `birds` each learned type has its origin
 
     @classmethod
     def allocate(cls, world: World, tracked: bool) -> "Lineages":
         shape = (round_up(world.population_size, LANES) * tracked, world.columns())
-        by_type = np.zeros((world.possible_types + 1) * tracked, np.int32)
-        return cls(tracked, np.zeros(shape, np.int32), np.zeros(shape, np.int32), by_type)
+        slots = (world.place_sizes[0], LANES)
+        return cls(
+            are_tracked=tracked,
+            birds=aligned(shape, np.int32),
+            newborn=aligned(shape, np.int32),
+            tutors=aligned((1, LANES), np.uint32),
+            sought=aligned(slots, np.uint16),
+            sources=aligned(slots, np.uint32),
+        )
 
 
 class Heard(NamedTuple):
@@ -86,7 +95,6 @@ class Heard(NamedTuple):
     turns: Array  # (rows,): which row of `appeal` goes with each
     appeal: Array  # (turns + rows, lanes): of each turn's tutors, then of the singers of each merged row
     tutors: Array  # (turns, lanes): where the tutor's row starts among the birds
-    chunks: Array  # (turns * CHUNK, lanes): part of that row
 
     @classmethod
     def allocate(cls, rows: int, turns: int) -> "Heard":
@@ -96,7 +104,6 @@ class Heard(NamedTuple):
             turns=aligned(rows, np.uint32),
             appeal=aligned((turns + rows, LANES), np.float32),
             tutors=aligned((turns, LANES), np.uint32),
-            chunks=aligned((turns * CHUNK, LANES), np.uint16),
         )
 
 

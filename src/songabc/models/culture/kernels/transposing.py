@@ -1,7 +1,7 @@
 """Turning rows of 16-bit numbers into lanes and back, by shuffles: gathers are slow on many CPUs.
 
-The cheap shuffles stay within 128 bits. So a vector of 16 lanes is made of the chunks of two birds, eight
-lanes apart, and both of its halves are transposed at once.
+The cheap shuffles stay within 128 bits. So a vector of lanes is made of the chunks of four birds, eight lanes
+apart, and all of its quarters are transposed at once.
 """
 
 from collections.abc import Callable
@@ -11,15 +11,15 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from songabc.models.culture.kernels.lanes import CHUNK, LANES, intrinsic, shuffle
+from songabc.models.culture.kernels.lanes import CHUNK, LANES, Vector, intrinsic, shuffle
 
-_BOTH = list(range(2 * CHUNK))
+_QUARTERS = range(0, LANES, CHUNK)
 
 
-def _transpose_halves(builder: Any, vectors: list[Any]) -> list[Any]:
+def _transpose_quarters(builder: Any, vectors: list[Any]) -> list[Any]:
     half = CHUNK // 2
     interleavings = [
-        [base + start + i + other for base in (0, CHUNK) for i in range(half) for other in (0, 2 * CHUNK)]
+        [base + start + i + other for base in _QUARTERS for i in range(half) for other in (0, LANES)]
         for start in (0, half)
     ]
     for _ in range(CHUNK.bit_length() - 1):
@@ -42,25 +42,23 @@ def _addresses(context: Any, builder: Any, array_type: Any, array: Any, start: A
 
 
 @intrinsic
-def chunks_to_lanes(typing: Any, birds: Any, column: Any, starts: Any, turn: Any, lanes: Any, row: Any) -> Any:
-    """lanes[row + i, lane] = birds.flat[starts[turn, lane] + column + i], for each i in a chunk."""
+def chunks_to_lanes(typing: Any, birds: Any, column: Any, starts: Any, turn: Any) -> Any:
+    """A vector for each i in a chunk, with birds.flat[starts[turn, lane] + column + i] in each lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        width = cgutils.intp_t(LANES)
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         in_birds = _addresses(context, builder, birds, values[0], values[1])
-        in_starts = _addresses(context, builder, starts, values[2], builder.mul(values[3], width))
-        in_lanes = _addresses(context, builder, lanes, values[4], builder.mul(values[5], width))
+        in_starts = _addresses(context, builder, starts, values[2], builder.mul(values[3], cgutils.intp_t(LANES)))
 
-        def chunk(lane: int) -> Any:
-            start = builder.zext(builder.load(in_starts(lane, 1)), cgutils.intp_t)
-            return builder.load(in_birds(start, CHUNK), align=1)
+        def chunks(lane: int, count: int) -> Any:
+            if count == CHUNK:
+                start = builder.zext(builder.load(in_starts(lane, 1)), cgutils.intp_t)
+                return builder.load(in_birds(start, CHUNK), align=1)
+            return shuffle(builder, chunks(lane, count // 2), chunks(lane + count // 2, count // 2), list(range(count)))
 
-        for first in range(0, LANES, 2 * CHUNK):
-            pairs = [shuffle(builder, chunk(first + i), chunk(first + i + CHUNK), _BOTH) for i in range(CHUNK)]
-            for i, vector in enumerate(_transpose_halves(builder, pairs)):
-                builder.store(vector, in_lanes(i * LANES + first, 2 * CHUNK), align=1)
+        vectors = _transpose_quarters(builder, [chunks(lane, LANES) for lane in range(CHUNK)])
+        return context.make_tuple(builder, signature.return_type, vectors)
 
-    return types.void(birds, types.intp, starts, types.intp, lanes, types.intp), emit
+    return types.UniTuple(Vector(birds.dtype, LANES), CHUNK)(birds, types.intp, starts, types.intp), emit
 
 
 @intrinsic
@@ -72,12 +70,10 @@ def lanes_to_chunks(typing: Any, lanes: Any, column: Any, birds: Any, first_bird
         in_lanes = _addresses(context, builder, lanes, values[0], builder.mul(values[1], cgutils.intp_t(LANES)))
         start = builder.add(builder.mul(values[3], columns), values[1])
         in_birds = _addresses(context, builder, birds, values[2], start)
-        for first in range(0, LANES, 2 * CHUNK):
-            rows = [builder.load(in_lanes(i * LANES + first, 2 * CHUNK), align=1) for i in range(CHUNK)]
-            pairs = _transpose_halves(builder, rows)
-            for lane in _BOTH:
-                pair, half = pairs[lane % CHUNK], lane // CHUNK * CHUNK
+        rows = [builder.load(in_lanes(i * LANES, LANES), align=1) for i in range(CHUNK)]
+        for lane, vector in enumerate(_transpose_quarters(builder, rows)):
+            for first in _QUARTERS:
                 address = in_birds(builder.mul(columns, cgutils.intp_t(first + lane)), CHUNK)
-                builder.store(shuffle(builder, pair, pair, _BOTH[half : half + CHUNK]), address, align=1)
+                builder.store(shuffle(builder, vector, vector, list(range(first, first + CHUNK))), address, align=1)
 
     return types.void(lanes, types.intp, birds, types.intp), emit

@@ -22,7 +22,7 @@ from songabc.models.culture.kernels.lanes import (
     store,
     store_chunk,
 )
-from songabc.models.culture.kernels.lineages import begin_lineages, carry_lineages, inherit
+from songabc.models.culture.kernels.lineages import inherit
 from songabc.models.culture.kernels.mutating import invent, mutate
 from songabc.models.culture.kernels.state import FIRST_SONG, NO_SONG, Births, Lesson, Lineages, World
 from songabc.models.culture.kernels.transposing import lanes_to_chunks
@@ -44,7 +44,7 @@ def found(chance: Array, world: World, birds: Array, births: Births, lesson: Les
             song = invent(chance, world, lesson.learners, slot, convert(sizes > slot, np.uint16))
             store(lesson.learners, FIRST_SONG + slot, song)
         _fledge(chance, world, lesson, births, first)
-    _take_places(birds, births, world.population_size)
+    _take_places(birds, births.birds, births.places, world.population_size)
 
 
 def live(
@@ -67,15 +67,13 @@ def live(
             for turn in range(rule.tutors):
                 store(lesson.tutors, turn, below(chance, world.population_size))
             _learn(rule, chance, world, birds, lesson)
-            if lineages.are_tracked:
-                inherit(lineages, birds, lesson.tutors, lesson.learners, first)
             mutate(chance, world, lesson)
             if lineages.are_tracked:
-                begin_lineages(lineages, lesson.tickets, first, year)
+                inherit(lineages, birds, lesson, first, year)
             _fledge(chance, world, lesson, births, first)
-        _take_places(birds, births, newborn)
+        _take_places(birds, births.birds, births.places, newborn)
         if lineages.are_tracked:
-            carry_lineages(lineages, births.places, newborn)
+            _take_places(lineages.birds, lineages.newborn, births.places, newborn)
 
 
 def _learn(rule: Any, chance: Array, world: World, birds: Array, lesson: Lesson) -> None:
@@ -146,7 +144,7 @@ def _fledge(chance: Array, world: World, lesson: Lesson, births: Births, first: 
 
 
 @kernel
-def _take_places(birds: Array, births: Births, newborn: int) -> None:
+def _take_places(birds: Array, newborn: Array, places: Array, count: int) -> None:
     for column in range(0, birds.shape[1], CHUNK):
-        for bird in range(newborn):
-            store_chunk(birds, (births.places[bird], column), load_chunk(births.birds, (bird, column)))
+        for bird in range(count):
+            store_chunk(birds, (places[bird], column), load_chunk(newborn, (bird, column)))
