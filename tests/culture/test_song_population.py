@@ -22,7 +22,8 @@ from song_checks import (
 
 from songabc.errors import SongabcError
 from songabc.models import culture
-from songabc.models.culture.kernels.state import FIRST_SONG
+from songabc.models.culture.kernels.lanes import LANES
+from songabc.models.culture.kernels.state import FIRST_SONG, MUTATED
 from songabc.models.culture.limits import LIMITS, MAX_REPERTOIRE
 from songabc.models.culture.population import RULES, Population
 from songabc.models.culture.statistics import population_statistics
@@ -109,6 +110,22 @@ def test_each_place_dies_at_the_rate_of_mortality():
 def test_without_mutation_every_tradition_is_as_old_as_the_population(rule):
     population = simulate(rule, SPARROWS, PUBLISHED | {"mutation_rate": 0}, 30, (1, 2), track_ages=True)
     assert set(population.traditions().ages) == {30}
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("largest", [6, 20])
+def test_a_learned_type_has_the_origin_of_the_first_tutor_heard_to_sing_it(rule, largest):
+    """One group of newborn replaces every bird, so that its lesson can still be read afterwards."""
+    parameters = PUBLISHED | {"population_size": LANES, "possible_types": 60, "mortality": 1, "mutation_rate": 0.1}
+    population = simulate(rule, np.linspace(largest, 1, LANES).round(), parameters, 30, (1, 2), track_ages=True)
+    songs, origins = population.birds[:, FIRST_SONG:], population._lineages.birds[:, FIRST_SONG:]
+    parents, lesson = songs.copy(), population._state[-1]
+    origins[:] = earlier = -np.arange(origins.size).reshape(origins.shape)
+    population.advance(1)
+    for bird, slot in np.argwhere(songs):
+        tutors = lesson.tutors[:, bird]
+        heard = earlier[tutors][parents[tutors] == songs[bird, slot]]
+        assert origins[bird, slot] == (30 if lesson.tickets[slot, bird] == MUTATED else heard[0])
 
 
 def test_attrition_lies_near_conformity_at_their_published_estimates():

@@ -15,8 +15,11 @@ from songabc.models.culture.kernels.lanes import (
     load_chunk,
     reinterpret,
     sqrt,
+    store,
     store_chunk,
 )
+
+_State = tuple[Lanes, Lanes, Lanes, Lanes]
 
 _LN2 = math.log(2)
 _MANTISSA_BITS = 23
@@ -36,22 +39,35 @@ def odds(probability: float) -> int:
 
 
 @kernel
-def _sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def _sfc64(a: Lanes, b: Lanes, c: Lanes, counter: Lanes) -> tuple[Lanes, _State]:
     output = a + b + counter
-    return output, b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output
+    return output, (b ^ (b >> 11), c + (c << 3), ((c << 24) | (c >> 40)) + output, counter + 1)
+
+
+@kernel
+def _take_state(chance: Array) -> _State:
+    return load_chunk(chance, 0), load_chunk(chance, 1), load_chunk(chance, 2), load_chunk(chance, 3)
+
+
+@kernel
+def _keep_state(chance: Array, state: _State) -> None:
+    for part in range(len(state)):
+        store_chunk(chance, part, state[part])
+
+
+@kernel
+def _next_words(state: _State) -> tuple[Lanes, _State]:
+    first, state = _sfc64(*state)
+    second, state = _sfc64(*state)
+    return reinterpret(join(first, second), np.uint32), state
 
 
 @kernel
 def random_words(chance: Array) -> Lanes:
     """32 random bits in each lane."""
-    counter = load_chunk(chance, 3)
-    first, a, b, c = _sfc64(load_chunk(chance, 0), load_chunk(chance, 1), load_chunk(chance, 2), counter)
-    second, a, b, c = _sfc64(a, b, c, counter + 1)
-    store_chunk(chance, 0, a)
-    store_chunk(chance, 1, b)
-    store_chunk(chance, 2, c)
-    store_chunk(chance, 3, counter + 2)
-    return reinterpret(join(first, second), np.uint32)
+    words, state = _next_words(_take_state(chance))
+    _keep_state(chance, state)
+    return words
 
 
 @kernel
@@ -63,7 +79,22 @@ def ticket(chance: Array) -> Lanes:
 @kernel
 def below(chance: Array, bound: int) -> Lanes:
     """Whole numbers from 0 to bound - 1."""
-    pairs = reinterpret(random_words(chance), np.uint64)
+    return _scale(random_words(chance), bound)
+
+
+@kernel
+def fill_below(chance: Array, bound: int, table: Array) -> None:
+    """What `below` would give for each row in turn, but with the generators staying in registers."""
+    state = _take_state(chance)
+    for row in range(len(table)):
+        words, state = _next_words(state)
+        store(table, row, _scale(words, bound))
+    _keep_state(chance, state)
+
+
+@kernel
+def _scale(words: Lanes, bound: int) -> Lanes:
+    pairs = reinterpret(words, np.uint64)
     factor = bound & 0xFFFFFFFF
     low, high = (pairs & 0xFFFFFFFF) * factor, (pairs >> 32) * factor
     return reinterpret((low >> 32) | (high >> 32 << 32), np.int32)

@@ -29,7 +29,7 @@ NEVER = 0x7F800000  # the bits of infinity; positive numbers are in the same ord
 @kernel
 def offer(world: World, lesson: Lesson, row: int, songs: Lanes, weights: Lanes) -> None:
     """Make `songs` a row of options. Their `weights`, 0 for NO_SONG, are multiplied by the content bias M."""
-    songs = convert(songs, np.int32)
+    songs = convert(songs, lesson.options.songs.dtype)
     store(lesson.options.songs, row, songs)
     store(lesson.options.weights, row, weights * where(songs > world.attractive_types, UNATTRACTIVE, 1))
 
@@ -57,7 +57,7 @@ def settle_for(lesson: Lesson, counts: Lanes) -> None:
 def _draw_in_turn(chance: Array, lesson: Lesson, rows: int, sizes: Lanes) -> None:
     """A type may fill several rows: all lose their weight when one is drawn."""
     songs, weights = lesson.options.songs, lesson.options.weights
-    drawn = convert(NO_SONG, np.int32)
+    drawn = convert(NO_SONG, songs.dtype)
     for turn in range(largest(sizes)):
         share = uniform(chance)
         # Summed afresh: weights span so many orders of magnitude that subtracting would leave only error.
@@ -73,7 +73,7 @@ def _draw_in_turn(chance: Array, lesson: Lesson, rows: int, sizes: Lanes) -> Non
         # Compared by their bits. A learner that is done, or has no option left, aims before the first row.
         is_done = ((sizes - (turn + 1)) | (reinterpret(total, np.int32) - 1)) >> 31
         target = reinterpret(share * total, np.int32) | is_done
-        drawn, passed = convert(NO_SONG, np.int32), convert(0, np.float32)
+        drawn, passed = convert(NO_SONG, songs.dtype), convert(0, np.float32)
         for row in range(rows):
             drawn = where(reinterpret(passed, np.int32) > target, drawn, load(songs, row))
             passed += load(weights, row)

@@ -9,6 +9,7 @@ from songabc.models.culture.kernels.lanes import (
     Lanes,
     bits,
     convert,
+    count_bits,
     load,
     reinterpret,
     store,
@@ -35,14 +36,15 @@ def hear(world: World, birds: Array, lesson: Lesson, first_turn: int, last_turn:
         place = load(heard.tutors, turn) & (2**_PLACE_BITS - 1)
         store(heard.tutors, turn, place * birds.shape[1])
     for turn in range(first_turn, last_turn):
-        chunk = chunks_to_lanes(birds, 0, heard.tutors, turn)
+        chunk, in_use = chunks_to_lanes(birds, 0, heard.tutors, turn)
         appeal = convert(chunk[0], np.uint32) | (convert(chunk[1], np.uint32) << 16)
         store(heard.appeal, turn, reinterpret(appeal, np.float32))
         start = row
-        row = _note_songs(heard, turn, chunk[FIRST_SONG:], row)
+        row = _note_songs(heard, turn, chunk[FIRST_SONG:], in_use, row)
         column = CHUNK
         while column < birds.shape[1] and FIRST_SONG + row - start == column:
-            row = _note_songs(heard, turn, chunks_to_lanes(birds, column, heard.tutors, turn), row)
+            chunk, in_use = chunks_to_lanes(birds, column, heard.tutors, turn)
+            row = _note_songs(heard, turn, chunk, in_use, row)
             column += CHUNK
     return row
 
@@ -53,28 +55,42 @@ def _line_up(world: World, lesson: Lesson, first_turn: int, last_turn: int) -> N
 
     No tutor need be looked at: sizes fall along the fixed places, and tend to rise along the others.
     """
-    line, fixed = lesson.heard.tutors, len(world.place_sizes)
-    fixed_step, free_step = 2**32 // fixed, 2**32 // max(world.population_size - fixed, 1)
-    start = first_turn
-    for turn in range(first_turn, last_turn):
-        place = load(lesson.tutors, turn)
-        rank = where(place < fixed, (fixed - 1 - place) * fixed_step, (place - fixed) * free_step)
-        tutor = reinterpret((rank >> _PLACE_BITS << _PLACE_BITS) | place, np.uint32)
-        if turn - start == _LINED_UP_TOGETHER:
-            start = turn
-        for earlier in range(start, turn):
-            other = load(line, earlier)
-            store(line, earlier, where(other > tutor, other, tutor))
-            tutor = where(other > tutor, tutor, other)
-        store(line, turn, tutor)
+    line = lesson.heard.tutors
+    for start in range(first_turn, last_turn, _LINED_UP_TOGETHER):
+        stop = min(start + _LINED_UP_TOGETHER, last_turn)
+        # Two join the line at once, which halves the stores. An odd one stands there from the start.
+        odd = (stop - start) % 2
+        if odd:
+            store(line, start, _ranked(world, lesson, start))
+        for turn in range(start + odd, stop, 2):
+            first, second = _ranked(world, lesson, turn), _ranked(world, lesson, turn + 1)
+            for earlier in range(start, turn):
+                other, first = _in_order(load(line, earlier), first)
+                other, second = _in_order(other, second)
+                store(line, earlier, other)
+            first, second = _in_order(first, second)
+            store(line, turn, first)
+            store(line, turn + 1, second)
 
 
 @kernel
-def _note_songs(heard: Heard, turn: int, chunk: tuple[Lanes, ...], row: int) -> int:
-    """Add those rows of the turn's chunk in which any tutor sings. They come first, as a bird's types do."""
+def _ranked(world: World, lesson: Lesson, turn: int) -> Lanes:
+    """The places of a turn's tutors, with their rank by size in the bits above."""
+    place, fixed = load(lesson.tutors, turn), len(world.place_sizes)
+    fixed_step, free_step = 2**32 // fixed, 2**32 // max(world.population_size - fixed, 1)
+    rank = where(place < fixed, (fixed - 1 - place) * fixed_step, (place - fixed) * free_step)
+    return reinterpret((rank >> _PLACE_BITS << _PLACE_BITS) | place, np.uint32)
+
+
+@kernel
+def _in_order(one: Lanes, other: Lanes) -> tuple[Lanes, Lanes]:
+    return where(one > other, one, other), where(one > other, other, one)
+
+
+@kernel
+def _note_songs(heard: Heard, turn: int, songs: tuple[Lanes, ...], in_use: Lanes, row: int) -> int:
+    """Add those rows at the end of a chunk in which any tutor sings. They come first, as a bird's types do."""
     store_chunk(heard.turns, row, turn)
-    sung = 0
-    for column in range(len(chunk)):
-        store(heard.songs, row + column, chunk[column])
-        sung += bits(chunk[column] != NO_SONG) != 0
-    return row + sung
+    for index in range(len(songs)):
+        store(heard.songs, row + index, songs[index])
+    return row + count_bits(bits(in_use != NO_SONG) >> (CHUNK - len(songs)))

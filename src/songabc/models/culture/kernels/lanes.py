@@ -110,16 +110,16 @@ for _name, _symbol in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">="
     _define([getattr(operator, _name)], _comparison, compares=True)
 
 
-def _operation(result: Any, operands: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+def operation_of(result: Any, operands: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     """What an intrinsic returns: its signature, and `emit(context, builder, *values)` as its code."""
     return result(*operands), lambda context, builder, _, values: emit(context, builder, *values)
 
 
-def _call(builder: Any, name: str, result: Any, value: Any) -> Any:
-    element = value.type.element
-    suffix = f"v{value.type.count}{element.intrinsic_name}"
-    function_type = ir.FunctionType(result, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, f"{name}.{suffix}"), [value])
+def call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    vector = values[0].type
+    suffix = f"v{vector.count}{vector.element.intrinsic_name}"
+    function_type = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function_type, f"{name}.{suffix}"), values)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
@@ -174,15 +174,15 @@ load_chunk, store_chunk = _loader(CHUNK), _storer(CHUNK)
 @intrinsic
 def convert(typing: Any, value: Any, dtype: Any) -> Any:
     """A vector of `dtype` with the values of another, or with one number in every lane."""
-    vector = Vector(dtype.instance_type, getattr(value, "count", LANES))
-    return _operation(vector, (value, dtype), lambda c, b, given, _: _as_vector(c, b, given, value, vector))
+    vector = Vector(dtype.dtype, getattr(value, "count", LANES))
+    return operation_of(vector, (value, dtype), lambda c, b, given, _: _as_vector(c, b, given, value, vector))
 
 
 @intrinsic
 def reinterpret(typing: Any, value: Any, dtype: Any) -> Any:
     """The same bits, read as `dtype`."""
     vector = Vector(dtype.instance_type, value.count * value.dtype.bitwidth // dtype.instance_type.bitwidth)
-    return _operation(vector, (value, dtype), lambda c, b, given, _: b.bitcast(given, c.get_value_type(vector)))
+    return operation_of(vector, (value, dtype), lambda c, b, given, _: b.bitcast(given, c.get_value_type(vector)))
 
 
 @intrinsic
@@ -190,7 +190,20 @@ def join(typing: Any, first: Any, second: Any) -> Any:
     """One vector followed by another."""
     count = 2 * first.count
     picks = list(range(count))
-    return _operation(Vector(first.dtype, count), (first, second), lambda c, b, x, y: shuffle(b, x, y, picks))
+    return operation_of(Vector(first.dtype, count), (first, second), lambda c, b, x, y: shuffle(b, x, y, picks))
+
+
+@intrinsic
+def halves(typing: Any, value: Any) -> Any:
+    """The low and the high halves of 64-bit numbers."""
+    pair = types.UniTuple(Vector(types.uint32, value.count), 2)
+
+    def emit(context: Any, builder: Any, given: Any) -> Any:
+        both = builder.bitcast(given, ir.VectorType(cgutils.int32_t, 2 * value.count))
+        picks = (list(range(half, 2 * value.count, 2)) for half in (0, 1))
+        return context.make_tuple(builder, pair, [shuffle(builder, both, both, half) for half in picks])
+
+    return operation_of(pair, (value,), emit)
 
 
 @intrinsic
@@ -202,12 +215,12 @@ def where(typing: Any, mask: Any, yes: Any, no: Any) -> Any:
         first = _as_vector(context, builder, first, yes, vector)
         return builder.select(chosen, first, _as_vector(context, builder, second, no, vector))
 
-    return _operation(vector, (mask, yes, no), emit)
+    return operation_of(vector, (mask, yes, no), emit)
 
 
 @intrinsic
 def sqrt(typing: Any, value: Any) -> Any:
-    return _operation(value, (value,), lambda c, b, given: _call(b, "llvm.sqrt", given.type, given))
+    return operation_of(value, (value,), lambda c, b, given: call_llvm(b, "llvm.sqrt", given.type, given))
 
 
 @intrinsic
@@ -216,18 +229,24 @@ def largest(typing: Any, value: Any) -> Any:
     name = "llvm.vector.reduce." + ("smax" if value.dtype.signed else "umax")
 
     def emit(context: Any, builder: Any, given: Any) -> Any:
-        return context.cast(builder, _call(builder, name, given.type.element, given), value.dtype, types.int64)
+        return context.cast(builder, call_llvm(builder, name, given.type.element, given), value.dtype, types.int64)
 
-    return _operation(types.int64, (value,), emit)
+    return operation_of(types.int64, (value,), emit)
 
 
 @intrinsic
 def bits(typing: Any, mask: Any) -> Any:
     """A mask as a whole number, with lane 0 in the lowest bit."""
     packed = ir.IntType(mask.count)
-    return _operation(types.int64, (mask,), lambda c, b, given: b.zext(b.bitcast(given, packed), ir.IntType(64)))
+    return operation_of(types.int64, (mask,), lambda c, b, given: b.zext(b.bitcast(given, packed), ir.IntType(64)))
 
 
 @intrinsic
 def count_bits(typing: Any, number: Any) -> Any:
-    return _operation(types.int64, (number,), lambda c, b, given: b.ctpop(given))
+    return operation_of(types.int64, (number,), lambda c, b, given: b.ctpop(given))
+
+
+@intrinsic
+def lowest_bit(typing: Any, number: Any) -> Any:
+    """The position of the lowest bit that is set. There must be one."""
+    return operation_of(types.int64, (number,), lambda c, b, given: b.cttz(given, cgutils.true_bit))

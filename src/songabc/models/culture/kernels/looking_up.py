@@ -1,13 +1,12 @@
-"""Looking up numbers in a short table. With AVX2, shuffling its bytes is several times faster than a gather."""
+"""Looking up numbers in a short table, by shuffling its bytes (AVX2) or values (AVX-512): gathers are slow."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import overload
 
 from songabc.models.culture.compiling import INLINED
@@ -21,7 +20,10 @@ from songabc.models.culture.kernels.lanes import (
     intrinsic,
     load,
     shuffle,
+    where,
 )
+from songabc.models.culture.kernels.registers import register_bits
+from songabc.models.culture.kernels.state import round_up
 
 _PAGE = 16  # entries that one shuffle reaches; each half of a vector has its own copy of them
 
@@ -29,7 +31,7 @@ _PAGE = 16  # entries that one shuffle reaches; each half of a vector has its ow
 class Table(NamedTuple):
     """Up to 128 values in single precision."""
 
-    values: Array
+    values: Array  # padded to whole vectors
     pages: Array  # four rows of bytes for each page of values, XORed with those of the page before
 
     @classmethod
@@ -39,7 +41,9 @@ class Table(NamedTuple):
         planes = padded.view(np.uint8).reshape(-1, _PAGE, 4).transpose(0, 2, 1)
         pages = aligned((4 * len(padded) - 4, LANES), np.uint8)
         pages[:] = np.tile((planes[1:] ^ planes[:-1]).reshape(-1, _PAGE), 2)
-        return cls(padded[1:].ravel(), pages)
+        whole = aligned(round_up(len(values), LANES), np.float32)
+        whole[: len(values)] = values
+        return cls(whole, pages)
 
 
 def look_up(table: Table, indices: Lanes) -> Lanes:
@@ -49,7 +53,7 @@ def look_up(table: Table, indices: Lanes) -> Lanes:
 
 @overload(look_up, jit_options=INLINED, strict=False)
 def _look_up_on_this_cpu(table: Any, indices: Any) -> Any:
-    return _look_up_by_shuffling if _has_avx2() else look_up
+    return {512: _look_up_by_permuting, 256: _look_up_by_shuffling}.get(register_bits(), look_up)
 
 
 @intrinsic
@@ -63,6 +67,29 @@ def _gather(typing: Any, values: Any, indices: Any) -> Any:
         return found
 
     return Vector(values.dtype, LANES)(values, indices), emit
+
+
+def _look_up_by_permuting(table: Table, indices: Lanes) -> Lanes:
+    indices = convert(indices, np.int32)
+    found = _permute(load(table.values, 0), indices)
+    for first in range(LANES, len(table.values), LANES):
+        found = where(indices < first, found, _permute(load(table.values, first), indices))
+    return found
+
+
+@intrinsic
+def _permute(typing: Any, values: Any, indices: Any) -> Any:
+    """values[index % 32]."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = list(range(LANES))
+        (low, high), parts = ([shuffle(builder, x, x, lanes[i : i + _PAGE]) for i in (0, _PAGE)] for x in arguments)
+        function_type = ir.FunctionType(low.type, [low.type, parts[0].type, high.type])
+        permute = cgutils.get_or_insert_function(builder.module, function_type, "llvm.x86.avx512.vpermi2var.ps.512")
+        left, right = (builder.call(permute, [low, part, high]) for part in parts)
+        return shuffle(builder, left, right, lanes)
+
+    return values(values, indices), emit
 
 
 def _look_up_by_shuffling(table: Table, indices: Lanes) -> Lanes:
@@ -122,13 +149,3 @@ def _pick(typing: Any, page: Any, indices: Any) -> Any:
         return builder.call(cgutils.get_or_insert_function(builder.module, function_type, name), values)
 
     return page(page, indices), emit
-
-
-def _has_avx2() -> bool:
-    """Asked of LLVM, since the name of a CPU implies features that are not listed."""
-    module = binding.parse_assembly(
-        "define <32 x i8> @add(<32 x i8> %a, <32 x i8> %b) { %sum = add <32 x i8> %a, %b  ret <32 x i8> %sum }"
-    )
-    triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()
-    machine = binding.Target.from_triple(triple).create_target_machine(cpu, features)
-    return any("vpaddb" in line and "ymm" in line for line in machine.emit_assembly(module).splitlines())

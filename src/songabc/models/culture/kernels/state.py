@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from songabc.models.culture.kernels.lanes import CHUNK, LANES, Array, aligned
+from songabc.models.culture.kernels.registers import QUARTET, register_bits
 
 # A bird is a row of 16-bit numbers: the two halves of its appeal t, then its types, then padding.
 FIRST_SONG = 2
 NO_SONG = 0  # types are numbered from 1
 
 MUTATED = 0  # replaces the ticket of a type that has mutated; drawn tickets are negative
-TALLIED_TOGETHER = 4  # learners
+TALLIED_TOGETHER = CHUNK  # learners
+BLOCK = 64  # rows that the bits of one word stand for
 
 # Where the method that is linear in the work overtakes the one that is simpler in lanes.
 PAIRS_UP_TO = 96  # rows of syllables heard
@@ -69,8 +71,8 @@ class Lineages(NamedTuple):
     are_tracked: bool  # if not, `birds` and `newborn` are empty
     birds: Array  # laid out like the birds themselves
     newborn: Array
-    tutors: Array  # (1, lanes): where the row of one turn's tutor starts
     sought: Array  # (largest size, lanes): the learned types whose tutors are yet to be found
+    columns: Array  # (largest size, lanes): where one tutor's row has each; 0 between tutors
     sources: Array  # (largest size, lanes): where in `birds` each learned type has its origin
 
     @classmethod
@@ -81,8 +83,8 @@ class Lineages(NamedTuple):
             are_tracked=tracked,
             birds=aligned(shape, np.int32),
             newborn=aligned(shape, np.int32),
-            tutors=aligned((1, LANES), np.uint32),
             sought=aligned(slots, np.uint16),
+            columns=aligned(slots, np.uint16),
             sources=aligned(slots, np.uint32),
         )
 
@@ -92,6 +94,7 @@ class Heard(NamedTuple):
 
     songs: Array  # (rows, lanes), with NO_SONG where a learner's tutor had no more to sing
     singers: Array  # (rows, lanes): how many tutors sang the type, once counted
+    couples: Array  # (rows, lanes): the low bytes of two rows of songs, then their high bytes
     turns: Array  # (rows,): which row of `appeal` goes with each
     appeal: Array  # (turns + rows, lanes): of each turn's tutors, then of the singers of each merged row
     tutors: Array  # (turns, lanes): where the tutor's row starts among the birds
@@ -101,6 +104,7 @@ class Heard(NamedTuple):
         return cls(
             songs=aligned((rows, LANES), np.uint16),
             singers=aligned((rows, LANES), np.uint16),
+            couples=aligned((rows, LANES), np.uint16),
             turns=aligned(rows, np.uint32),
             appeal=aligned((turns + rows, LANES), np.float32),
             tutors=aligned((turns, LANES), np.uint32),
@@ -110,14 +114,19 @@ class Heard(NamedTuple):
 class Tallies(NamedTuple):
     """Tables of the possible types, for a few learners at a time."""
 
-    entries: Array  # for each type and learner; blank between uses
-    listed: Array  # the distinct types that they heard, in a part for each
-    collected: Array  # (rows, lanes): the entries of those types; blank between uses
+    entries: Array  # for each type and learner
+    era: Array  # (1,): of the entries that are not blank
+    sung: Array  # (blocks, quartets): a bit for each row in which the quartet heard anything
+    collected: Array  # (rows, lanes): the entries of the types heard; blank between uses
 
     @classmethod
     def allocate(cls, world: World, rows: int) -> "Tallies":
-        entries = aligned((world.possible_types + 1) * TALLIED_TOGETHER, np.uint64)
-        return cls(entries, aligned(rows * TALLIED_TOGETHER, np.uint32), aligned((rows, LANES), np.uint64))
+        return cls(
+            entries=aligned((world.possible_types + 1) * TALLIED_TOGETHER, np.int64),
+            era=np.zeros(1, np.int64),
+            sung=aligned((rows // BLOCK + 1, LANES // QUARTET), np.uint64),
+            collected=aligned((rows, LANES), np.int64),
+        )
 
 
 class Options(NamedTuple):
@@ -129,7 +138,9 @@ class Options(NamedTuple):
 
     @classmethod
     def allocate(cls, rows: int) -> "Options":
-        return cls(*(aligned((rows, LANES), dtype) for dtype in (np.int32, np.float32, np.int32)))
+        # Only AVX-512 can pick among 16-bit types by comparing 32-bit weights, without shuffles in between.
+        song = np.uint16 if register_bits() == 512 else np.int32
+        return cls(*(aligned((rows, LANES), dtype) for dtype in (song, np.float32, np.int32)))
 
 
 class Lesson(NamedTuple):

@@ -4,6 +4,7 @@ The cheap shuffles stay within 128 bits. So a vector of lanes is made of the chu
 apart, and all of its quarters are transposed at once.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -43,7 +44,10 @@ def _addresses(context: Any, builder: Any, array_type: Any, array: Any, start: A
 
 @intrinsic
 def chunks_to_lanes(typing: Any, birds: Any, column: Any, starts: Any, turn: Any) -> Any:
-    """A vector for each i in a chunk, with birds.flat[starts[turn, lane] + column + i] in each lane."""
+    """A vector for each i in a chunk, with birds.flat[starts[turn, lane] + column + i] in each lane.
+
+    And a chunk that is 0 only where all the lanes are.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         in_birds = _addresses(context, builder, birds, values[0], values[1])
@@ -55,10 +59,16 @@ def chunks_to_lanes(typing: Any, birds: Any, column: Any, starts: Any, turn: Any
                 return builder.load(in_birds(start, CHUNK), align=1)
             return shuffle(builder, chunks(lane, count // 2), chunks(lane + count // 2, count // 2), list(range(count)))
 
-        vectors = _transpose_quarters(builder, [chunks(lane, LANES) for lane in range(CHUNK)])
-        return context.make_tuple(builder, signature.return_type, vectors)
+        rows = [chunks(lane, LANES) for lane in range(CHUNK)]
+        merged = functools.reduce(builder.or_, rows)
+        while (half := merged.type.count // 2) >= CHUNK:
+            merged = builder.or_(*(shuffle(builder, merged, merged, list(range(i, i + half))) for i in (0, half)))
+        return context.make_tuple(
+            builder, result, [context.make_tuple(builder, result[0], _transpose_quarters(builder, rows)), merged]
+        )
 
-    return types.UniTuple(Vector(birds.dtype, LANES), CHUNK)(birds, types.intp, starts, types.intp), emit
+    result = types.Tuple([types.UniTuple(Vector(birds.dtype, LANES), CHUNK), Vector(birds.dtype, CHUNK)])
+    return result(birds, types.intp, starts, types.intp), emit
 
 
 @intrinsic

@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import overload
 
 from songabc.models.culture.compiling import INLINED, kernel
-from songabc.models.culture.kernels.chance import below, exp2, normal, ticket
+from songabc.models.culture.kernels.chance import below, exp2, fill_below, normal, ticket
 from songabc.models.culture.kernels.lanes import (
     CHUNK,
     LANES,
@@ -64,8 +64,7 @@ def live(
         _draw_sizes(chance, world, births, newborn)
         for first in range(0, newborn, LANES):
             _begin_lesson(lesson, births, first)
-            for turn in range(rule.tutors):
-                store(lesson.tutors, turn, below(chance, world.population_size))
+            fill_below(chance, world.population_size, lesson.tutors)
             _learn(rule, chance, world, birds, lesson)
             mutate(chance, world, lesson)
             if lineages.are_tracked:
