@@ -29,6 +29,7 @@ SUMMARY_NOISE, STATISTIC_NOISE = 0.1, 0.01  # of the scatter; it keeps tied valu
 TEMPERING = 0.5
 WIDENING = 0.8  # a further power, for what the mixture misses
 FOCUS, PRIOR_SHARE = 0.4, 0.05  # the shares drawn from the posterior itself, and from the prior
+FOCUS_FROM = 6  # informed parameters; with fewer, the tails need those simulations more
 REGION = 0.0005  # the share of a proposal that lies outside its region
 REGION_COMPONENTS = 8
 MIN_ROWS = 150

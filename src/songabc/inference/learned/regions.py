@@ -49,6 +49,8 @@ def fit_region(quantiles: Floats, weights: Floats, power: float, rng: np.random.
 def focused(region: Region, walkers: Floats, rng: np.random.Generator) -> Region:
     """With a share from the posterior itself, which a tempered one seldom reaches in many dimensions."""
     moved, broad = region.core.moved, region.core.mixture
+    if moved.sum() < tuning.FOCUS_FROM:
+        return region
     sharp = fit_components(
         to_probit(walkers[:, moved]), np.full(len(walkers), 1 / len(walkers)), len(broad.weights), rng
     )
