@@ -61,12 +61,14 @@ APPROACH = 0.7  # unless their misfit has fallen to this share meanwhile
 MAX_WEIGHT = 10  # of a draw that seemed impossible and was not
 
 # Its histories
-RATIONS = (0.1, 0.9), (0.12, 0.7), (0.2, 0.5), (0.28, 0.3), (0.16, 0.0)  # each generation's work, and shortening
+STAGES = (0.1, 0.9, 3, 0.2), (0.12, 0.7, 3, 0.3), (0.2, 0.5, 3, 0.4), (0.28, 0.3, 6, 0.5), (0.16, 0.0, 6, 0.5)
+FEW_POPULATIONS = 6  # with more, proposals are tempered further
+UNSETTLED_HISTORIES = 0.35  # their last two likelihoods differ mostly by the luck of training, which both have
 CHECK_SHARE = 0.14
 WORK, WORK_DECLINE = (1200, 6000), 0.6  # full simulations of one population, and the power by which more need fewer
 FEWEST_IN_RATION = 60, 200  # full simulations, and shortened ones
 TIME_MATTERS = 0.3  # posterior sds, if the histories ended halfway
-POOLED_NETWORKS = 6, 32, 3  # members, units and components; more members, since errors multiply over populations
+POOLED_UNITS, POOLED_COMPONENTS = 32, 3
 MAX_SAMPLES = 200_000
 NARROW = 0.5  # a population's own parameter is drawn from its prior until its sd falls to this share
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from songabc.inference.learned.rations import stage_of
 from songabc.inference.rounds import PILOT, Finish, Order, Tally
 from songabc.inference.schedule import next_order
-from songabc.inference.tuning import RATIONS
 from songabc.run.concluding import conclude
 from songabc.run.learning import Course, Due
 from songabc.run.planning import plan, project
@@ -37,7 +37,11 @@ def due_next(study: Study) -> Order | Finish | None:
         # A projection is learned from full simulations, so that it is the same for either sampler.
         previews = study.goal.previews and not (study.learns_projection or study.is_learned)
         order = Order(PILOT, np.inf, study.pilot_size, 1, scouting=True, previews=previews, learned=study.is_learned)
-        return replace(order, shortening=RATIONS[PILOT][1]) if study.is_learned and study.simulator.times else order
+        return (
+            replace(order, shortening=stage_of(PILOT).shortening)
+            if study.is_learned and study.simulator.times
+            else order
+        )
     if not is_intact(layout.projection):
         return None
     tallies = list(map(simulations.read_tally, takewhile(is_intact, map(layout.generation, count(1)))))

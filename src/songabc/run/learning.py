@@ -85,10 +85,15 @@ class Course:
     def _ration(self, spent: int, is_refuted: bool) -> Ration:
         """Of the next generation; 0 to stop."""
         study, lessons = self.study, self.lessons
-        if study.simulator.times and (len(lessons) < len(tuning.RATIONS) or not study.config.max_simulations):
-            is_wanted = len(lessons) < len(tuning.RATIONS) + (is_refuted or not lessons or lessons[-1].is_outside)
-            proposal = lessons[-1].next_region.proposal if lessons else PriorProposal(len(study.free_parameters))
-            return study.ration(len(lessons), proposal, spent) if is_wanted else Ration(0)
+        if study.simulator.times and (len(lessons) < len(tuning.STAGES) or not study.config.max_simulations):
+            last = lessons[-1] if lessons else None
+            falls_short = is_refuted or not last or last.is_outside or last.change > tuning.UNSETTLED_HISTORIES
+            proposal = last.next_region.proposal if last else PriorProposal(len(study.free_parameters))
+            return (
+                study.ration(len(lessons), proposal, spent)
+                if len(lessons) < len(tuning.STAGES) + falls_short
+                else Ration(0)
+            )
         return Ration(next_size(study.effort, lessons, spent, is_refuted) if lessons else study.effort.generation)
 
     def _check_size(self, spent: int) -> int:

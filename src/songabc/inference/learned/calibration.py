@@ -11,7 +11,7 @@ import numpy as np
 
 from songabc.arrays import Flags, Floats, Integers
 from songabc.inference import tuning
-from songabc.inference.learned.likelihood import Likelihood, dequantised
+from songabc.inference.learned.likelihood import Likelihood
 from songabc.inference.weights import log_sum_exp
 
 TESTS_AT_ONCE = 4
@@ -36,8 +36,7 @@ def calibrate(
     summaries = likelihood.summaries(statistics)
     nearness = np.linalg.norm((summaries - likelihood.summaries(observed[None])) @ likelihood.metric, axis=1)
     tests = np.argsort(nearness)[: min(tuning.TESTS_IN_CHECK, len(nearness) * 2 // 3)]
-    if not likelihood.summaries.are_estimates:
-        summaries = dequantised(likelihood.summaries, statistics, rng)(np.arange(len(statistics)))
+    summaries = likelihood.as_learned(statistics, rng)
     scores, squares = likelihood.scores(summaries, parameters)
     squares = np.minimum(squares, tuning.MAX_SQUARED_SCORE)
     errors, excesses = _posterior_errors(likelihood, summaries, parameters, tests) or (scores, squares - 1)

@@ -13,6 +13,7 @@ from songabc.inference.learned.calibration import Calibration, calibrate
 from songabc.inference.learned.layers import fit_scaling
 from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likelihood, fit_validity
 from songabc.inference.learned.pooling import PooledLikelihood, Pooling, fit_pooled
+from songabc.inference.learned.rations import stage_of
 from songabc.inference.learned.regions import Region, fit_region, focused, region_of
 from songabc.inference.learned.sampling import Density, anneal, move
 from songabc.inference.learned.summaries import Summaries
@@ -104,14 +105,16 @@ def learn(
     statistics, run = statistics[is_valid][: len(rows)], np.unique(rows, return_inverse=True)[1]
     likelihood: Likelihood
     if space.pooling:
-        likelihood = fit_pooled(_histories(history, region), values, space.pooling, rng)
+        stage = stage_of(len(history) - 1)
+        likelihood = fit_pooled(_histories(history, region), values, space.pooling, stage.members, rng)
+        power = stage.tempering / max(len(observed) / tuning.FEW_POPULATIONS, 1) ** 0.5
     else:
-        likelihood = fit_likelihood(statistics, values[rows], run, rng)
+        likelihood, power = fit_likelihood(statistics, values[rows], run, rng), tuning.TEMPERING
     validity = None if valid_runs.all() else fit_validity(values, valid_runs, rng)
     posterior = LearnedPosterior(likelihood, validity, region, observed)
 
     start = posterior.source(len(space.priors))
-    broad, sharp = posterior.density(space, tuning.TEMPERING), posterior.density(space)
+    broad, sharp = posterior.density(space, power), posterior.density(space)
     scouts = anneal(start.draw(tuning.WALKERS, rng), start.log_density, broad, start, tuning.MOVES, rng)
     walkers = anneal(scouts, broad, sharp, start, tuning.MOVES, rng)
     some = slice(tuning.USUAL_ROWS)

@@ -88,6 +88,12 @@ class Likelihood:
         usual = self.squared_distance(self.summaries(statistics), parameters)
         return float(np.median(at_data) / np.maximum(np.quantile(usual, tuning.OUTSIDE), 2))
 
+    def as_learned(self, statistics: Floats, rng: np.random.Generator) -> Floats:
+        """The summaries, with any noise that a check must allow for."""
+        if self.summaries.regression:
+            return self.summaries(statistics)
+        return dequantised(self.summaries, statistics, rng)(np.arange(len(statistics)))
+
     @property
     def metric(self) -> Floats:
         """From differences in the summaries to the components of a distance."""
@@ -106,7 +112,7 @@ def fit_likelihood(statistics: Floats, parameters: Floats, run: Integers, rng: n
     summaries, estimates = fit_summaries(statistics, inputs, run, rng)
     exact = dequantised(summaries, statistics, rng) if estimates is None else estimates.__getitem__
     blur = tuning.STATISTIC_NOISE if estimates is None else tuning.SUMMARY_NOISE
-    return Likelihood(summaries, scaling, *fit_density(exact, inputs, run, blur, rng))
+    return Likelihood(summaries, scaling, *fit_density(exact, inputs, run, blur, rng)[0])
 
 
 def fit_density(
@@ -116,8 +122,8 @@ def fit_density(
     blur: float,
     rng: np.random.Generator,
     shape: tuple[int, int, int] = (tuning.MEMBERS, tuning.UNITS, tuning.COMPONENTS),
-) -> tuple[Floats, Floats, Layers]:
-    """The trend, whitening and network, for summaries that are blurred by this share of their scatter."""
+) -> tuple[tuple[Floats, Floats, Layers], Floats]:
+    """The trend, whitening and network; and the sd of the noise that is added, this share of each one's scatter."""
     from songabc.inference.learned.training import train
 
     design = np.column_stack([inputs, np.ones(len(inputs))])
@@ -139,7 +145,7 @@ def fit_density(
     biases = last[:, -1].reshape(members, components, -1)
     biases[..., 1 : 2 * size + 1] = rng.normal(0, 0.3 / np.sqrt(size), (members, components, 2 * size))
     network = train(_surprise, (*hidden, last), examples, held_out_runs(run, members), rng)
-    return trend.astype(np.float32), whitening, network
+    return (trend.astype(np.float32), whitening, network), noise
 
 
 def dequantised(summaries: Summaries, statistics: Floats, rng: np.random.Generator) -> Callable[[Integers], Floats]:

@@ -62,6 +62,7 @@ def _inputs(parameters: Floats, columns: Integers, time: Floats | float, home: I
 class PooledLikelihood(Likelihood):
     columns: Integers
     limit: float  # of a population's squared distance, which the model's own simulations seldom pass
+    noise: Floats  # the sd that was added to each summary
     time: float = 1.0
 
     def _each(self, summaries: Floats, parameters: Floats) -> Iterator[tuple[Floats, Floats]]:
@@ -84,13 +85,18 @@ class PooledLikelihood(Likelihood):
         squares = self._scores_of_each(self.summaries(observed[None]), walkers)[1]
         return float(np.median(squares.mean(axis=-1), axis=1).max() / self.limit)
 
+    def as_learned(self, statistics: Floats, rng: np.random.Generator) -> Floats:
+        return np.asarray(rng.normal(self.summaries(statistics), np.tile(self.noise, len(self.columns))), np.float32)
+
     @property
     def metric(self) -> Floats:
         """Of the populations' mean. No simulation would come near the data in each of many."""
         return np.vstack([self.whitening] * len(self.columns)) / np.sqrt(len(self.columns))
 
 
-def fit_pooled(histories: Floats, parameters: Floats, pooling: Pooling, rng: np.random.Generator) -> PooledLikelihood:
+def fit_pooled(
+    histories: Floats, parameters: Floats, pooling: Pooling, members: int, rng: np.random.Generator
+) -> PooledLikelihood:
     """`histories` are (simulations, times, populations, statistics), with NaN where one had stopped."""
     samples = np.argwhere(np.isfinite(histories).all(axis=-1))
     run, time, home = rng.permutation(samples)[: tuning.MAX_SAMPLES].T
@@ -108,8 +114,9 @@ def fit_pooled(histories: Floats, parameters: Floats, pooling: Pooling, rng: np.
     slopes = slopes[:-1, useful_estimates(held_out, targets)]
     of_each = Scaling(np.array([each.centre for each in scalings]), np.array([each.spread for each in scalings]))
     summaries, estimates = PooledSummaries(of_each, slopes=slopes), np.hstack(_regressors(scaled)) @ slopes
-    density = fit_density(estimates.__getitem__, inputs, run, tuning.SUMMARY_NOISE, rng, tuning.POOLED_NETWORKS)
-    some = slice(tuning.USUAL_ROWS * min(count, 6))
+    shape = members, tuning.POOLED_UNITS, tuning.POOLED_COMPONENTS
+    density, noise = fit_density(estimates.__getitem__, inputs, run, tuning.SUMMARY_NOISE, rng, shape)
+    some = slice(tuning.USUAL_ROWS * min(count, tuning.FEW_POPULATIONS))
     usual = Likelihood(summaries, scaling, *density).squared_distance(estimates[some], raw[some])
     limit = max(float(np.quantile(usual, tuning.OUTSIDE ** (1 / count))), 2)
-    return PooledLikelihood(summaries, scaling, *density, pooling.columns, limit)
+    return PooledLikelihood(summaries, scaling, *density, pooling.columns, limit, noise)

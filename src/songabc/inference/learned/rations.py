@@ -12,6 +12,18 @@ from songabc.arrays import Floats, Integers
 from songabc.inference import tuning
 
 
+class Stage(NamedTuple):
+    work: float  # as a share of the fit's
+    shortening: float
+    members: int  # of the likelihood that is learned after it
+    tempering: float  # of the next proposal. Early errors are large, and multiply over the populations.
+
+
+def stage_of(generation: int) -> Stage:
+    """Generations past the plan are like its last."""
+    return Stage(*tuning.STAGES[min(generation, len(tuning.STAGES) - 1)])
+
+
 class Ration(NamedTuple):
     size: int  # simulations
     shortening: float = 0.0
@@ -39,10 +51,10 @@ def whole_work(affordable: float | None, populations: int) -> float:
 
 
 def ration(generation: int, work: float, times: Sequence[float], spare: int | None) -> Ration:
-    """`spare` is what a limit on the simulations leaves. Generations past the plan are like its last."""
-    share, shortening = tuning.RATIONS[min(generation, len(tuning.RATIONS) - 1)]
+    """`spare` is what a limit on the simulations leaves."""
+    share, shortening, *_ = stage_of(generation)
     size = max(round(share * work / mean_length(times, shortening)), tuning.FEWEST_IN_RATION[bool(shortening)])
-    return Ration(size if spare is None else min(size, spare // max(len(tuning.RATIONS) - generation, 1)), shortening)
+    return Ration(size if spare is None else min(size, spare // max(len(tuning.STAGES) - generation, 1)), shortening)
 
 
 def check_ration(work: float) -> int:

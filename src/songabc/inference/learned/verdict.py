@@ -52,8 +52,9 @@ def judge(
     if (shifts := time_shifts(lesson, space, rng)) is not None:
         worst = int(np.abs(shifts).argmax())
         verdict = replace(verdict, time_shift=float(shifts[worst]), time_parameter=worst)
-    if check.is_wrong or check.is_wide or lesson.change > tuning.UNSETTLED:
-        factor = 2 * (lesson.change / tuning.UNSETTLED) ** 2  # errors fall with the root of the simulations
+    unsettled = tuning.UNSETTLED_HISTORIES if space.pooling else tuning.UNSETTLED
+    if check.is_wrong or check.is_wide or lesson.change > unsettled:
+        factor = 2 * (lesson.change / unsettled) ** 2  # errors fall with the root of the simulations
         return replace(verdict, more_simulations=_more(spent, float(np.clip(factor, 2, 10))))
     return verdict
 

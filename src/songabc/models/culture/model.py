@@ -31,7 +31,7 @@ ENDINGS_IN_ALL = 48  # fewer populations make fewer combinations, so each gets m
 YEARS_PER_ENDING = 40  # at least, so that the endings' statistics cost little beside the years
 SAMPLED_AT = np.array([1, 2, 3, 4, 6, 8, *range(12, 65, 4)]) / 64  # shares of the years
 YEARS_BETWEEN_SAMPLES = 15  # at least, for the same reason
-BUDGET = 1.1e11  # births times tutors, with sparrows' repertoires: some minutes of one core
+BUDGET = 1e11  # births times tutors, with sparrows' repertoires: some minutes of one core
 BUDGET_GROWTH = 0.3  # as this power of the populations, beyond the paper's six
 
 
