@@ -1,5 +1,6 @@
 """The process that learns. JAX stays out of the ranks and of the user's own process, and keeps what it has compiled."""
 
+import atexit
 import os
 import threading
 import zlib
@@ -28,3 +29,11 @@ def call(seed: int, name: str, function: Callable[..., Any], *arguments: Any) ->
         if isinstance(error, ChildDiedError):
             raise SongabcError(f"Learning the likelihood ended with {error}. Is there enough memory?") from None
         raise
+
+
+@atexit.register
+def _close() -> None:
+    """Waiting for them lets `time` and SLURM count their CPU."""
+    for (owner, _), child in _learners.items():
+        if owner == os.getpid():
+            child.close()
