@@ -14,6 +14,8 @@ from songabc.inference.keys import Purpose, generator
 # One thread, since more would change the rounding.
 VARIABLES = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NPROC", "PJRT_NPROC"), "1")
 VARIABLES |= {"JAX_PLATFORMS": "cpu", "JAX_ENABLE_X64": "0", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
+# Without these, glibc hands each large temporary array back to the kernel, which takes a third of the time.
+VARIABLES |= {"MALLOC_TRIM_THRESHOLD_": str(1 << 28), "MALLOC_MMAP_THRESHOLD_": str(1 << 25)}
 _learners: dict[tuple[int, int], Child] = {}  # by process and thread, since two callers cannot share a pipe
 
 
