@@ -28,8 +28,9 @@ def drifting(folder, towns=4, seed=1, **settings):
 
 
 def assert_exact(results, means, sds):
-    assert results.is_learned
-    assert np.abs((results.weights @ results.values - means) / sds).max() < 0.3
+    """Each of very many towns has few simulations to itself, so the worst of their offsets may be further out."""
+    shifts = np.abs((results.weights @ results.values - means) / sds)
+    assert results.is_learned and shifts[0] < 0.3 and shifts.max() < (0.5 if len(means) > 50 else 0.3)
     assert (ratios := results.values.std(axis=0) / sds).min() > 0.85 and ratios.max() < 1.2
 
 

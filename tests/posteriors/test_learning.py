@@ -9,6 +9,7 @@ from songabc import Prior
 from songabc.inference import tuning
 from songabc.inference.learned.accepted import Generation, learned_target, nearest
 from songabc.inference.learned.calibration import calibrate
+from songabc.inference.learned.correction import best_power
 from songabc.inference.learned.layers import Scaling, initial_layers
 from songabc.inference.learned.lessons import LearnedPosterior, Space
 from songabc.inference.learned.likelihood import Likelihood, component_outputs
@@ -117,3 +118,12 @@ def test_monte_carlo_errors_are_the_spread_over_seeds():
     samples = [(rng.normal(size=1000), normalise(rng.normal(0, 0.7, 1000))) for _ in range(300)]
     spread = np.std([weighted_quantile(*sample, levels) for sample in samples], axis=0)
     np.testing.assert_allclose(np.mean([quantile_errors(*sample, levels) for sample in samples], axis=0), spread, 0.25)
+
+
+@pytest.mark.parametrize(("sd", "power"), [(1.0, 1), (0.7, 0.49), (2.0, 1)])
+def test_a_likelihood_that_is_too_sure_is_tempered_to_the_right_width(sd, power):
+    rng, space = np.random.default_rng(1), Space([Prior("scipy.norm", (0, 2))], [False])
+    quantiles, steps = rng.random((1000, 1)), rng.normal(0, 0.5, (500, 1))
+    statistics, source = rng.normal(space.values(quantiles))[:, None], PriorProposal(1).log_density
+    found = best_power(gaussian_likelihood(1, sd), statistics, quantiles, source, space.values, steps, rng)
+    assert found == pytest.approx(power, rel=0.12)

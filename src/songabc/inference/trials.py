@@ -33,7 +33,7 @@ def run_trials(
         def density(at: Floats) -> Floats:
             return likelihood(at) + source.log_density(at) + (validity.log_chance(space.values(at)) if validity else 0)
 
-        return anneal(source.draw(walkers, rng), source.log_density, density, source, 2 * tuning.MOVES, rng)
+        return anneal(source.draw(walkers, rng), source.log_density, density, source, 4 * tuning.MOVES, rng)
 
     samples = np.array([sample(data) for data in statistics])
     return Validation(quantiles, np.median(samples, axis=1), (samples < quantiles[:, None]).sum(axis=1), walkers)

@@ -53,7 +53,8 @@ def _learning(study: Study, results: Results) -> Iterator[str]:
     if study.simulator.times:
         yield (
             f"Each population was sampled at up to {len(study.simulator.times)} times, and most early runs were "
-            "cut short. The likelihood had the time as an input, and was multiplied over the populations at the last."
+            "cut short. The likelihood had the time as an input, and was multiplied over the populations at the last. "
+            "It was then tempered, as far as full simulations showed it to be too sure."
         )
     if verdict.is_learned:
         yield "We sampled the posterior of the last likelihood, and checked its calibration on fresh simulations."

@@ -10,6 +10,7 @@ from songabc.inference import tuning
 from songabc.inference.envelope import tempered
 from songabc.inference.learned.accepted import Generation, learned_target, nearest, pooled_log_weights
 from songabc.inference.learned.calibration import Calibration, calibrate
+from songabc.inference.learned.correction import best_power, posterior_steps
 from songabc.inference.learned.layers import fit_scaling
 from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likelihood, fit_validity
 from songabc.inference.learned.pooling import PooledLikelihood, Pooling, fit_pooled
@@ -110,6 +111,10 @@ def learn(
         power = stage.tempering / max(len(observed) / tuning.FEW_POPULATIONS, 1) ** 0.5
     else:
         likelihood, power = fit_likelihood(statistics, values[rows], run, rng), tuning.TEMPERING
+    if isinstance(likelihood, PooledLikelihood) and earlier and earlier.posterior and history[0].is_full:
+        likelihood = replace(likelihood, power=_correction(earlier, history[0], space, rng))
+        corrected = _with_power(earlier.posterior.likelihood, likelihood.power)
+        earlier = replace(earlier, posterior=replace(earlier.posterior, likelihood=corrected))
     validity = None if valid_runs.all() else fit_validity(values, valid_runs, rng)
     posterior = LearnedPosterior(likelihood, validity, region, observed)
 
@@ -182,6 +187,28 @@ def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Flo
         statistics.append(generation.statistics[inside][:, np.arange(most) % generation.statistics.shape[1]])
     joined = np.concatenate(statistics)
     return np.concatenate(quantiles), joined, np.isfinite(joined).all(axis=(2, 3))
+
+
+def _with_power(likelihood: Likelihood, power: float) -> Likelihood:
+    assert isinstance(likelihood, PooledLikelihood)
+    return replace(likelihood, power=power)
+
+
+def _correction(earlier: Lesson, fresh: Generation, space: Space, rng: np.random.Generator) -> float:
+    """That of the likelihood before, which has not seen this generation, and is hardly worse than the next."""
+    assert earlier.posterior and earlier.walkers is not None
+    regions = list(filter(None, (earlier.next_region, earlier.posterior.region)))
+    quantiles, statistics, is_valid = _within([fresh], *regions)
+    if (kept := is_valid[:, 0]).sum() < tuning.FEWEST_CHECKS // 2:
+        return 1.0
+    validity = earlier.posterior.validity
+
+    def source(at: Floats) -> Floats:
+        density = fresh.proposal.log_density(at) + (validity.log_chance(space.values(at)) if validity else 0)
+        return np.where(np.all([region.holds(at) for region in regions], axis=0), density, -np.inf)
+
+    likelihood, steps = _with_power(earlier.posterior.likelihood, 1), posterior_steps(earlier.walkers, rng)
+    return best_power(likelihood, statistics[kept, 0], quantiles[kept], source, space.values, steps, rng)
 
 
 def _histories(history: Sequence[Generation], region: Region | None) -> Floats:

@@ -64,18 +64,20 @@ class PooledLikelihood(Likelihood):
     limit: float  # of a population's squared distance, which the model's own simulations seldom pass
     noise: Floats  # the sd that was added to each summary
     time: float = 1.0
+    power: float = 1.0  # which corrects for its errors
 
     def _each(self, summaries: Floats, parameters: Floats) -> Iterator[tuple[Floats, Floats]]:
         for home, own in enumerate(np.split(summaries, len(self.columns), axis=-1)):
             yield own, _inputs(parameters, self.columns, self.time, home)
 
     def _members(self, summaries: Floats, parameters: Floats) -> Floats:
-        return np.asarray(sum(Likelihood._members(self, *each) for each in self._each(summaries, parameters)))
+        each = (Likelihood._members(self, *own) for own in self._each(summaries, parameters))
+        return np.asarray(self.power * sum(each))
 
     def scores(self, summaries: Floats, parameters: Floats) -> tuple[Floats, Floats]:
         """Summed over the populations, since an error that they share is what adds up."""
         scores, squares = self._scores_of_each(summaries, parameters)
-        return scores.sum(axis=0) / np.sqrt(len(scores)), squares.mean(axis=0)
+        return scores.sum(axis=0) * np.sqrt(self.power / len(scores)), squares.mean(axis=0)
 
     def _scores_of_each(self, summaries: Floats, parameters: Floats) -> Floats:
         return np.stack([Likelihood.scores(self, *each) for each in self._each(summaries, parameters)], axis=1)
