@@ -15,10 +15,10 @@ from songabc.arrays import Floats
 from songabc.config import MIN_PILOT, Config
 from songabc.errors import SongabcError
 from songabc.inference.keys import Purpose, generator
-from songabc.inference.learned.lessons import Space
 from songabc.inference.learned.pooling import Pooling
 from songabc.inference.learned.rations import Ration, ration, whole_work
 from songabc.inference.learned.schedule import Effort, usual_effort
+from songabc.inference.learned.space import Space
 from songabc.inference.priors import Prior, is_free, natural_values, parse_prior
 from songabc.inference.proposals import PriorProposal, Proposal
 from songabc.inference.rounds import PILOT, Goal, Order
@@ -110,7 +110,8 @@ class Study:
         """Of a fit to histories."""
         work = self.work(proposal.draw(COSTED, generator(self.config.seed, Purpose.PLANNING)))
         limit = self.config.max_simulations
-        return ration(generation, work, self.simulator.times, limit and limit - spent - self.effort.particles)
+        spare = limit - spent - min(self.effort.particles, limit // 5) if limit else None  # the rest is for the check
+        return ration(generation, work, self.simulator.times, spare)
 
     @property
     def has_projection(self) -> bool:

@@ -9,9 +9,11 @@ from simulators import Drifting
 from support import EXAMPLE_TABLE
 
 import songabc
+from songabc.batches.isolation import Isolation
 from songabc.config import parse_config
 from songabc.errors import SongabcError
 from songabc.inference.learned.rations import draw_stops, mean_length
+from songabc.run.simulator_checks import check_replays
 from songabc.study import open_study
 
 pytestmark = pytest.mark.xdist_group("histories")
@@ -83,18 +85,19 @@ def test_a_limit_holds_and_a_raised_one_or_a_threshold_carries_on(tmp_path):
     assert songabc.fit(config | {"epsilon": 6}).epsilon == 6
 
 
-def test_a_changed_history_is_noticed_before_any_has_run_in_full(fitted, monkeypatch):
-    from songabc.batches.isolation import Isolation
-    from songabc.run.simulator_checks import check_replays
+def test_a_limit_that_the_pilot_nearly_spends_still_gives_a_result_and_says_so(tmp_path):
+    results = songabc.fit(drifting(tmp_path)[0] | {"particles": 50, "pilot": 40, "max_simulations": 90})
+    assert results.posterior.simulations <= 90 and any("budget limits" in warning for warning in results.warnings)
 
+
+def test_a_changed_history_is_noticed(fitted, monkeypatch):
     study = open_study(parse_config(fitted[0]))
     study.simulator.is_users_code = False  # so that it runs here
     monkeypatch.setattr("songabc.run.simulator_checks.REPLAYS", 2)
     check_replays(Isolation(study))
-    study.model.settings["drift"] = 2.0
+    study.model.settings = {"drift": 2.0}
     with pytest.raises(SongabcError, match="another simulator"):
         check_replays(Isolation(study))
-    study.model.settings["drift"] = 1.0
 
 
 @pytest.mark.parametrize(

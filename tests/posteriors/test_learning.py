@@ -11,11 +11,12 @@ from songabc.inference.learned.accepted import Generation, learned_target, neare
 from songabc.inference.learned.calibration import calibrate
 from songabc.inference.learned.correction import best_power
 from songabc.inference.learned.layers import Scaling, initial_layers
-from songabc.inference.learned.lessons import LearnedPosterior, Space
+from songabc.inference.learned.lessons import LearnedPosterior
 from songabc.inference.learned.likelihood import Likelihood, component_outputs
 from songabc.inference.learned.regions import fit_region
 from songabc.inference.learned.regression import stagewise_ridge
 from songabc.inference.learned.sampling import anneal
+from songabc.inference.learned.space import Space
 from songabc.inference.learned.summaries import Summaries
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.trials import run_trials

@@ -6,8 +6,9 @@ import numpy as np
 
 from songabc.arrays import Floats
 from songabc.inference import tuning
-from songabc.inference.learned.lessons import LearnedPosterior, Space
+from songabc.inference.learned.lessons import LearnedPosterior
 from songabc.inference.learned.sampling import anneal
+from songabc.inference.learned.space import Space
 from songabc.inference.validation import Validation
 
 

@@ -70,6 +70,8 @@ FEWEST_IN_RATION = 60, 200  # full simulations, and shortened ones
 TIME_MATTERS = 0.3  # posterior sds, if the histories ended halfway
 PAIRS, LEAST_POWER = 100, 0.25  # for each simulation that corrects the likelihood
 POOLED_UNITS, POOLED_COMPONENTS = 32, 3
+SMALLEST_RATION = 20  # under a limit
+FULL_WORTH = 3  # short simulations that teach as much as a full one
 MAX_SAMPLES = 200_000
 NARROW = 0.5  # a population's own parameter is drawn from its prior until its sd falls to this share
 

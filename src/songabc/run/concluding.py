@@ -13,7 +13,8 @@ from songabc.errors import SongabcError
 from songabc.inference import tuning
 from songabc.inference.adjustment import adjust
 from songabc.inference.learned.accepted import Generation, nearest, possible_widths
-from songabc.inference.learned.lessons import Lesson, Space
+from songabc.inference.learned.lessons import Lesson
+from songabc.inference.learned.space import Space
 from songabc.inference.learned.verdict import Verdict
 from songabc.inference.plan import Plan
 from songabc.inference.priors import discrete_columns, natural_values

@@ -12,9 +12,11 @@ import numpy as np
 from songabc import cpu
 from songabc.inference import tuning
 from songabc.inference.keys import Purpose, keys_of
-from songabc.inference.learned.lessons import Lesson, Space, learn, posterior_draws
+from songabc.inference.learned.draws import posterior_draws
+from songabc.inference.learned.lessons import Lesson, learn
 from songabc.inference.learned.rations import Ration, check_ration
 from songabc.inference.learned.schedule import next_size
+from songabc.inference.learned.space import Space
 from songabc.inference.learned.verdict import Verdict, judge
 from songabc.inference.plan import Given, Plan
 from songabc.inference.priors import natural_values
@@ -85,16 +87,20 @@ class Course:
     def _ration(self, spent: int, is_refuted: bool) -> Ration:
         """Of the next generation; 0 to stop."""
         study, lessons = self.study, self.lessons
-        if study.simulator.times and (len(lessons) < len(tuning.STAGES) or not study.config.max_simulations):
-            last = lessons[-1] if lessons else None
-            falls_short = is_refuted or not last or last.is_outside or last.change > tuning.UNSETTLED_HISTORIES
-            proposal = last.next_region.proposal if last else PriorProposal(len(study.free_parameters))
-            return (
-                study.ration(len(lessons), proposal, spent)
-                if len(lessons) < len(tuning.STAGES) + falls_short
-                else Ration(0)
-            )
-        return Ration(next_size(study.effort, lessons, spent, is_refuted) if lessons else study.effort.generation)
+        limit, last = study.config.max_simulations, lessons[-1] if lessons else None
+        if not study.simulator.times or (limit and len(lessons) >= len(tuning.STAGES)):
+            return Ration(next_size(study.effort, lessons, spent, is_refuted) if last else study.effort.generation)
+        falls_short = is_refuted or not last or last.is_outside or last.change > tuning.UNSETTLED_HISTORIES
+        if len(lessons) >= len(tuning.STAGES) + falls_short:
+            return Ration(0)
+        proposal = last.next_region.proposal if last else PriorProposal(len(study.free_parameters))
+        ration = study.ration(len(lessons), proposal, spent)
+        if (
+            limit and ration.size < tuning.SMALLEST_RATION
+        ):  # too little is left for the plan, but a result needs full runs
+            has_full = any(not simulations.read_tally(path).order.shortening for path in self.paths)
+            return Ration(0 if has_full else max((limit - spent) // 2, 1))
+        return ration
 
     def _check_size(self, spent: int) -> int:
         """Histories are costly, so only some of their draws are simulated, unless a draw may be impossible."""

@@ -122,7 +122,7 @@ def _generations_table(state: dict[str, Any]) -> str:
     for row in state["generations"]:
         counts = str(row["particles"]), str(row["simulations"]), f"{row['particles'] / row['attempts']:.2%}"
         costs = f"{row['ess']:.0f}", f"{row['cpu_seconds']:.0f}"
-        kind = (" scouts" if row["finished"] == row["attempts"] else " short") if row["scouting"] else ""
+        kind = (" scouts" if 2 * row["finished"] > row["attempts"] else " short") if row["scouting"] else ""
         rows.append([f"{row['generation']}{kind}", f"{row['epsilon']:.4g}", *counts, *costs])
     return _aligned(rows) if len(rows) > 1 else ""
 

@@ -13,41 +13,17 @@ from songabc.inference.learned.calibration import Calibration, calibrate
 from songabc.inference.learned.correction import best_power, posterior_steps
 from songabc.inference.learned.layers import fit_scaling
 from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likelihood, fit_validity
-from songabc.inference.learned.pooling import PooledLikelihood, Pooling, fit_pooled
+from songabc.inference.learned.pooling import PooledLikelihood, fit_pooled
 from songabc.inference.learned.rations import stage_of
 from songabc.inference.learned.regions import Region, fit_region, focused, region_of
-from songabc.inference.learned.sampling import Density, anneal, move
+from songabc.inference.learned.sampling import Density, anneal
+from songabc.inference.learned.space import Space
 from songabc.inference.learned.summaries import Summaries
 from songabc.inference.mixture import fit_components
-from songabc.inference.priors import Prior
 from songabc.inference.probit import from_probit, to_probit
 from songabc.inference.projection import Target
 from songabc.inference.proposals import PriorProposal, Proposal
 from songabc.inference.weights import normalise, truncated
-
-
-@dataclass(frozen=True)
-class Space:
-    """The free parameters as the networks see them: as the model takes them, or their logarithms."""
-
-    priors: Sequence[Prior]
-    rounded: Sequence[bool]
-    pooling: Pooling | None = None  # for a model that gives histories
-
-    @property
-    def own(self) -> Flags | None:
-        """Which belong to one of the pooled populations."""
-        return self.pooling and ~np.isin(np.arange(len(self.priors)), self.pooling.shared)
-
-    def values(self, quantiles: Floats) -> Floats:
-        # With a finest step, since a statistic that fixes a parameter exactly would be pursued without end.
-        quantiles = from_probit(np.round(to_probit(quantiles), tuning.DECIMALS))
-        values = np.empty_like(quantiles)
-        for at, (prior, rounded) in enumerate(zip(self.priors, self.rounded, strict=True)):
-            column = prior.value_at(quantiles[:, at])
-            column = np.floor(column + 0.5) if rounded else column
-            values[:, at] = np.log(np.maximum(column, prior.support[0] / 2)) if prior.kind == "log_uniform" else column
-        return values
 
 
 @dataclass(frozen=True)
@@ -149,30 +125,6 @@ def learn(
         return lesson
     check = calibrate(earlier.posterior.likelihood, observed, fresh_statistics[kept, 0], space.values(fresh[kept]), rng)
     return replace(lesson, earlier_check=check)
-
-
-def posterior_draws(lesson: Lesson, space: Space, count: int, rng: np.random.Generator) -> Floats:
-    """Quantiles, equally weighted but for `Validity.log_pass`."""
-    assert lesson.posterior and lesson.walkers is not None
-    density, walkers = lesson.posterior.density(space), lesson.walkers
-    draws: list[Floats] = []
-    while len(draws) * len(walkers) < count:
-        jumps = fit_region(walkers, np.full(len(walkers), 1 / len(walkers)), tuning.WIDENING, rng).core
-        draws.append(walkers := move(walkers, density, jumps, 3 * tuning.MOVES, rng, jump_every=2))
-    return np.concatenate(draws[::-1])[:count]
-
-
-def time_shifts(lesson: Lesson, space: Space, rng: np.random.Generator) -> Floats | None:
-    """How far each parameter would move, in posterior sds, if the histories ended halfway."""
-    posterior, pooling = lesson.posterior, space.pooling
-    if not (posterior and pooling and (time := pooling.times[pooling.halfway]) < 1):
-        return None
-    assert isinstance(posterior.likelihood, PooledLikelihood) and lesson.walkers is not None
-    shorter = replace(posterior, likelihood=replace(posterior.likelihood, time=time))
-    jumps = posterior.source(len(space.priors))
-    moved = anneal(lesson.walkers, posterior.density(space), shorter.density(space), jumps, tuning.MOVES, rng)
-    before, after = to_probit(lesson.walkers), to_probit(moved)
-    return np.asarray((after.mean(axis=0) - before.mean(axis=0)) / before.std(axis=0))
 
 
 def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Floats, Floats, Flags]:

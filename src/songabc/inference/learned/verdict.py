@@ -8,7 +8,9 @@ from songabc.arrays import Floats
 from songabc.inference import tuning
 from songabc.inference.diagnostics import predictive_check
 from songabc.inference.learned.calibration import calibrate
-from songabc.inference.learned.lessons import Lesson, Space, time_shifts
+from songabc.inference.learned.draws import time_shifts
+from songabc.inference.learned.lessons import Lesson
+from songabc.inference.learned.space import Space
 
 MISFIT = "the data lie outside what the model produces, where a learned likelihood would only extrapolate"
 TOO_FEW = "too few simulations were valid to learn and check a likelihood"
@@ -55,7 +57,8 @@ def judge(
     unsettled = tuning.UNSETTLED_HISTORIES if space.pooling else tuning.UNSETTLED
     if check.is_wrong or check.is_wide or lesson.change > unsettled:
         factor = 2 * (lesson.change / unsettled) ** 2  # errors fall with the root of the simulations
-        return replace(verdict, more_simulations=_more(spent, float(np.clip(factor, 2, 10))))
+        added = (float(np.clip(factor, 2, 10)) - 1) / (tuning.FULL_WORTH if space.pooling else 1)
+        return replace(verdict, more_simulations=_more(spent, 1 + added))
     return verdict
 
 
