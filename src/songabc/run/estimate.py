@@ -8,7 +8,6 @@ from songabc.batches.attempts import Report, Task
 from songabc.batches.isolation import Isolation
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
-from songabc.inference.learned.rations import whole_work
 from songabc.inference.plan import Plan
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
@@ -58,8 +57,8 @@ def time_histories(isolation: Isolation) -> tuple[float, float]:
     records, times = np.concatenate([report.records for report in reports]), np.array(study.simulator.times)
     costs = study.costs(records["quantiles"])
     rate = sum(report.seconds for report in reports) / (costs @ times[records["stops"]].mean(axis=1) / times[-1])
-    usual = float(study.costs(np.random.default_rng(0).random((MAX_TIMED, len(study.free_parameters)))).mean())
-    work = whole_work(study.model.budget and study.model.budget / usual, len(study.model.populations))
+    from_prior = np.random.default_rng(0).random((MAX_TIMED, len(study.free_parameters)))
+    usual, work = float(study.costs(from_prior).mean()), study.work(from_prior)
     return rate * usual, rate * usual * min(work, study.config.max_simulations or work)
 
 

@@ -36,12 +36,9 @@ def due_next(study: Study) -> Order | Finish | None:
     if study.has_pilot and not is_intact(pilot):
         # A projection is learned from full simulations, so that it is the same for either sampler.
         previews = study.goal.previews and not (study.learns_projection or study.is_learned)
-        order = Order(PILOT, np.inf, study.pilot_size, 1, scouting=True, previews=previews, learned=study.is_learned)
-        return (
-            replace(order, shortening=stage_of(PILOT).shortening)
-            if study.is_learned and study.simulator.times
-            else order
-        )
+        shortening = stage_of(PILOT).shortening if study.is_learned and study.simulator.times else 0.0
+        order = Order(PILOT, np.inf, study.pilot_size, attempt_limit=1, scouting=True)
+        return replace(order, previews=previews, learned=study.is_learned, shortening=shortening)
     if not is_intact(layout.projection):
         return None
     tallies = list(map(simulations.read_tally, takewhile(is_intact, map(layout.generation, count(1)))))

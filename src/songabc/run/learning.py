@@ -95,9 +95,8 @@ class Course:
             return Ration(0)
         proposal = last.next_region.proposal if last else PriorProposal(len(study.free_parameters))
         ration = study.ration(len(lessons), proposal, spent)
-        if (
-            limit and ration.size < tuning.SMALLEST_RATION
-        ):  # too little is left for the plan, but a result needs full runs
+        if limit and ration.size < tuning.SMALLEST_RATION:
+            # Too little is left for the plan, but a result needs full runs.
             has_full = any(not simulations.read_tally(path).order.shortening for path in self.paths)
             return Ration(0 if has_full else max((limit - spent) // 2, 1))
         return ration
