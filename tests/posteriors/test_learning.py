@@ -1,5 +1,7 @@
 """The parts of the default fit that need no training, against known answers."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -8,6 +10,7 @@ from support import KS_LIMIT, ks_score
 from songabc import Prior
 from songabc.inference import tuning
 from songabc.inference.learned.accepted import Generation, learned_target, nearest
+from songabc.inference.learned.blocks import move_in_blocks
 from songabc.inference.learned.calibration import calibrate
 from songabc.inference.learned.correction import best_power
 from songabc.inference.learned.layers import Scaling, initial_layers
@@ -15,7 +18,7 @@ from songabc.inference.learned.lessons import LearnedPosterior
 from songabc.inference.learned.likelihood import Likelihood, component_outputs
 from songabc.inference.learned.regions import fit_region
 from songabc.inference.learned.regression import stagewise_ridge
-from songabc.inference.learned.sampling import anneal
+from songabc.inference.learned.sampling import Product, anneal, move_at_once
 from songabc.inference.learned.space import Space
 from songabc.inference.learned.summaries import Summaries
 from songabc.inference.proposals import PriorProposal
@@ -70,10 +73,38 @@ def test_annealing_finds_two_narrow_modes_in_their_proportions():
         return np.logaddexp(*(stats.norm.logpdf(quantiles, at, 0.002).sum(axis=1) + at for at in (0.1, 0.9)))
 
     rng, prior = np.random.default_rng(1), PriorProposal(2)
-    walkers = anneal(prior.draw(4000, rng), prior.log_density, density, prior, 8, rng)
+    walkers = anneal(
+        prior.draw(4000, rng), prior.log_density, density, partial(move_at_once, jumps=prior, rng=rng), 8, rng
+    )
     upper = walkers[:, 0] > 0.5
     assert upper.mean() == pytest.approx(1 / (1 + np.exp(-0.8)), abs=0.08)
     np.testing.assert_allclose(walkers[upper].std(axis=0), 0.002, rtol=0.08)
+
+
+def test_many_populations_are_sampled_as_widely_as_they_should_be():
+    """Each one's own parameter lies on a thin curve in the shared one, and the whole tilts the first of them."""
+    homes, prior, rng = np.arange(-1, 40), PriorProposal(41), np.random.default_rng(1)
+
+    def curve(quantiles):
+        return (shared := stats.norm.ppf(quantiles[:, 0])) + shared**2 / 4
+
+    def each(quantiles):
+        own = stats.norm.ppf(quantiles[:, 1:])
+        return stats.norm.logpdf(own, curve(quantiles)[:, None], 0.2) - stats.norm.logpdf(own)
+
+    density = Product(lambda quantiles: (stats.norm.ppf(quantiles[:, 1]) - curve(quantiles)) / 0.2, each)
+
+    def sampled(move):
+        shared = rng.normal(0.5, 0.5, (2000, 1))
+        start = stats.norm.cdf(np.hstack([shared, rng.normal(shared + shared**2 / 4, 0.2, (2000, 40))]))
+        for _ in range(4):
+            start = move(start, density, 18)
+        return stats.norm.ppf(start[:, 0]), (stats.norm.ppf(start[:, 1:]) - curve(start)[:, None]) / 0.2
+
+    shared, own = sampled(partial(move_in_blocks, homes=homes, rng=rng))
+    np.testing.assert_allclose([shared.mean(), shared.std(), *own.std(axis=0)], [0, *[1] * 41], atol=0.08)
+    np.testing.assert_allclose(own.mean(axis=0), np.eye(40)[0], atol=0.08)
+    assert sampled(partial(move_at_once, jumps=prior, rng=rng))[0].std() < 0.7  # control
 
 
 def test_the_accepted_particles_of_all_generations_are_the_abc_posterior():

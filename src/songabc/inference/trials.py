@@ -7,7 +7,7 @@ import numpy as np
 from songabc.arrays import Floats
 from songabc.inference import tuning
 from songabc.inference.learned.lessons import LearnedPosterior
-from songabc.inference.learned.sampling import anneal
+from songabc.inference.learned.sampling import anneal, multiplied
 from songabc.inference.learned.space import Space
 from songabc.inference.validation import Validation
 
@@ -28,13 +28,13 @@ def run_trials(
     source, validity = posterior.source(len(space.priors)), posterior.validity
     walkers = min(100 * (2 + len(space.priors) // 3), tuning.WALKERS) - 1
 
+    def prior(at: Floats) -> Floats:
+        return source.log_density(at) + (validity.log_chance(space.values(at)) if validity else 0)
+
     def sample(data: Floats) -> Floats:
-        likelihood = replace(posterior, observed=data, validity=None).density(space)
-
-        def density(at: Floats) -> Floats:
-            return likelihood(at) + source.log_density(at) + (validity.log_chance(space.values(at)) if validity else 0)
-
-        return anneal(source.draw(walkers, rng), source.log_density, density, source, 4 * tuning.MOVES, rng)
+        density = multiplied((replace(posterior, observed=data, validity=None).density(space), 1), (prior, 1))
+        move = space.mover(source, rng)
+        return anneal(source.draw(walkers, rng), source.log_density, density, move, 4 * tuning.MOVES, rng)
 
     samples = np.array([sample(data) for data in statistics])
     return Validation(quantiles, np.median(samples, axis=1), (samples < quantiles[:, None]).sum(axis=1), walkers)

@@ -66,12 +66,13 @@ FEW_POPULATIONS = 6  # with more, proposals are tempered further
 UNSETTLED_HISTORIES = 0.35  # their last two likelihoods differ mostly by the luck of training, which both have
 CHECK_SHARE = 0.14
 WORK, WORK_DECLINE = (1200, 6000), 0.6  # full simulations of one population, and the power by which more need fewer
-FEWEST_IN_RATION = 60, 200  # full simulations, and shortened ones
+FEWEST_IN_RATION = 50, 120  # full simulations, and shortened ones
 TIME_MATTERS = 0.3  # posterior sds, if the histories ended halfway
 PAIRS, LEAST_POWER = 100, 0.25  # for each simulation that corrects the likelihood
 POOLED_UNITS, POOLED_COMPONENTS = 32, 3
 SMALLEST_RATION = 20  # under a limit
 FULL_WORTH = 3  # short simulations that teach as much as a full one
+POOLED_WALKERS, BLOCK_COMPONENTS = 1000, 3
 MAX_SAMPLES = 200_000
 NARROW = 0.5  # a population's own parameter is drawn from its prior until its sd falls to this share
 

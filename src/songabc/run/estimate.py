@@ -8,6 +8,7 @@ from songabc.batches.attempts import Report, Task
 from songabc.batches.isolation import Isolation
 from songabc.batches.slots import Lease
 from songabc.errors import SongabcError
+from songabc.inference.learned.rations import stage_of, whole_work
 from songabc.inference.plan import Plan
 from songabc.inference.proposals import PriorProposal
 from songabc.inference.rounds import PILOT, Order
@@ -58,8 +59,15 @@ def time_histories(isolation: Isolation) -> tuple[float, float]:
     costs = study.costs(records["quantiles"])
     rate = sum(report.seconds for report in reports) / (costs @ times[records["stops"]].mean(axis=1) / times[-1])
     from_prior = np.random.default_rng(0).random((MAX_TIMED, len(study.free_parameters)))
-    usual, work = float(study.costs(from_prior).mean()), study.work(from_prior)
-    return rate * usual, rate * usual * min(work, study.config.max_simulations or work)
+    costs = study.costs(from_prior)
+    usual, budget, populations = float(costs.mean()), study.model.budget, len(study.model.populations)
+
+    def whole(cost: float) -> float:
+        return cost * min(whole_work(budget and budget / cost, populations), study.config.max_simulations or np.inf)
+
+    # Later proposals leave the prior's costly tail.
+    pilot = stage_of(PILOT).work
+    return rate * usual, rate * (pilot * whole(usual) + (1 - pilot) * whole(np.exp(np.log(costs).mean())))
 
 
 def describe_estimate(isolation: Isolation) -> str:

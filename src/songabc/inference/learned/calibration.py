@@ -33,8 +33,8 @@ def calibrate(
 ) -> Calibration:
     """The simulations whose summaries lie nearest to the data's serve as the tests."""
     statistics, parameters = statistics[: tuning.CANDIDATES_IN_CHECK], parameters[: tuning.CANDIDATES_IN_CHECK]
-    summaries = likelihood.summaries(statistics)
-    nearness = np.linalg.norm((summaries - likelihood.summaries(observed[None])) @ likelihood.metric, axis=1)
+    offsets = likelihood.summaries(statistics) - likelihood.summaries(observed[None])
+    nearness = np.linalg.norm(offsets @ likelihood.metric, axis=1)
     tests = np.argsort(nearness)[: min(tuning.TESTS_IN_CHECK, len(nearness) * 2 // 3)]
     summaries = likelihood.as_learned(statistics, rng)
     scores, squares = likelihood.scores(summaries, parameters)

@@ -6,7 +6,7 @@ right odds on which of the two made the statistics. The power that gives the bes
 
 import numpy as np
 
-from songabc.arrays import Floats
+from songabc.arrays import Flags, Floats
 from songabc.inference import tuning
 from songabc.inference.learned.likelihood import Likelihood
 from songabc.inference.learned.sampling import Density
@@ -41,7 +41,9 @@ def best_power(
     return float(minimize_scalar(surprise, bounds=(tuning.LEAST_POWER, 1), options={"xatol": 0.005}).x)
 
 
-def posterior_steps(walkers: Floats, rng: np.random.Generator) -> Floats:
-    """About one sd long, in any number of dimensions."""
+def posterior_steps(walkers: Floats, shared: Flags, rng: np.random.Generator) -> Floats:
+    """About one sd long. Half follow the `shared` parameters, whose errors add up over the populations."""
     points = to_probit(walkers)
-    return np.asarray((points - rng.permutation(points)) / np.sqrt(points.shape[1]))
+    steps = points - rng.permutation(points)
+    following = steps[:, shared] @ np.linalg.lstsq(steps[:, shared], steps)[0]
+    return np.vstack([steps / np.sqrt(len(shared)), following / np.sqrt(max(shared.sum(), 1))])

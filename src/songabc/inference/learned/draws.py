@@ -9,7 +9,7 @@ from songabc.inference import tuning
 from songabc.inference.learned.lessons import Lesson
 from songabc.inference.learned.pooling import PooledLikelihood
 from songabc.inference.learned.regions import fit_region
-from songabc.inference.learned.sampling import anneal, move
+from songabc.inference.learned.sampling import anneal
 from songabc.inference.learned.space import Space
 from songabc.inference.probit import to_probit
 
@@ -18,10 +18,11 @@ def posterior_draws(lesson: Lesson, space: Space, count: int, rng: np.random.Gen
     """Quantiles, equally weighted but for `Validity.log_pass`."""
     assert lesson.posterior and lesson.walkers is not None
     density, walkers = lesson.posterior.density(space), lesson.walkers
-    draws: list[Floats] = []
+    # Fitted once, since jumps that kept following the walkers would draw in their tails.
+    jumps = fit_region(walkers, np.full(len(walkers), 1 / len(walkers)), tuning.WIDENING, rng).core
+    move, draws = space.mover(jumps, rng, jump_every=2), list[Floats]()
     while len(draws) * len(walkers) < count:
-        jumps = fit_region(walkers, np.full(len(walkers), 1 / len(walkers)), tuning.WIDENING, rng).core
-        draws.append(walkers := move(walkers, density, jumps, 3 * tuning.MOVES, rng, jump_every=2))
+        draws.append(walkers := move(walkers, density, 3 * tuning.MOVES))
     return np.concatenate(draws[::-1])[:count]
 
 
@@ -32,7 +33,7 @@ def time_shifts(lesson: Lesson, space: Space, rng: np.random.Generator) -> Float
         return None
     assert isinstance(posterior.likelihood, PooledLikelihood) and lesson.walkers is not None
     shorter = replace(posterior, likelihood=replace(posterior.likelihood, time=time))
-    jumps = posterior.source(len(space.priors))
-    moved = anneal(lesson.walkers, posterior.density(space), shorter.density(space), jumps, tuning.MOVES, rng)
+    move = space.mover(posterior.source(len(space.priors)), rng)
+    moved = anneal(lesson.walkers, posterior.density(space), shorter.density(space), move, tuning.MOVES, rng)
     before, after = to_probit(lesson.walkers), to_probit(moved)
     return np.asarray((after.mean(axis=0) - before.mean(axis=0)) / before.std(axis=0))

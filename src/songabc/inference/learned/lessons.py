@@ -1,7 +1,8 @@
 """What is learned after each generation: the likelihood, its posterior, and where to look next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from songabc.inference.learned.likelihood import Likelihood, Validity, fit_likel
 from songabc.inference.learned.pooling import PooledLikelihood, fit_pooled
 from songabc.inference.learned.rations import stage_of
 from songabc.inference.learned.regions import Region, fit_region, focused, region_of
-from songabc.inference.learned.sampling import Density, anneal
+from songabc.inference.learned.sampling import Density, Product, anneal, multiplied
 from songabc.inference.learned.space import Space
 from songabc.inference.learned.summaries import Summaries
 from songabc.inference.mixture import fit_components
@@ -39,17 +40,19 @@ class LearnedPosterior:
 
     def density(self, space: Space, power: float = 1.0) -> Density:
         """Before the simulations that fail are dropped from it."""
-        summaries = self.likelihood.summaries(self.observed[None])
+        likelihood, summaries = self.likelihood, self.likelihood.summaries(self.observed[None])
 
-        def log_density(quantiles: Floats) -> Floats:
-            values = space.values(quantiles)
-            found = power * self.likelihood.log_density(summaries, values, hedged=power < 1).astype(float)
-            found += self.validity.log_pass(values) if self.validity else 0
-            return np.where(
-                np.isfinite(found) & (self.region.holds(quantiles) if self.region else True), found, -np.inf
-            )
+        def fit(method: Callable[[Floats, Floats, bool], Floats], quantiles: Floats) -> Floats:
+            found = power * method(summaries, space.values(quantiles), power < 1).astype(float)
+            return np.where(np.isfinite(found), found, -np.inf)
 
-        return log_density
+        def allowed(quantiles: Floats) -> Floats:
+            found = self.validity.log_pass(space.values(quantiles)) if self.validity else np.zeros(len(quantiles))
+            return np.where(self.region.holds(quantiles), found, -np.inf) if self.region else found
+
+        if isinstance(likelihood, PooledLikelihood):
+            return Product(allowed, partial(fit, likelihood.log_factors))
+        return multiplied((partial(fit, likelihood.log_density), 1), (allowed, 1))
 
 
 @dataclass(frozen=True)
@@ -80,24 +83,26 @@ def learn(
     is_valid &= is_valid.cumsum(axis=1) <= max(tuning.MAX_ROWS // valid_runs.sum(), 1)  # runs teach more than endings
     rows = np.nonzero(is_valid)[0][: tuning.MAX_ROWS]
     statistics, run = statistics[is_valid][: len(rows)], np.unique(rows, return_inverse=True)[1]
+    fresh = _fresh(history[0], earlier)
     likelihood: Likelihood
+    power, count = tuning.TEMPERING, tuning.WALKERS
     if space.pooling:
-        stage = stage_of(len(history) - 1)
+        stage, crowding = stage_of(len(history) - 1), max(len(observed) / tuning.FEW_POPULATIONS, 1)
         likelihood = fit_pooled(_histories(history, region), values, space.pooling, stage.members, rng)
-        power = stage.tempering / max(len(observed) / tuning.FEW_POPULATIONS, 1) ** 0.5
+        power, count = stage.tempering / crowding**0.5, round(tuning.POOLED_WALKERS / crowding**0.25)
+        if earlier and fresh.is_full and len(fresh.quantiles) >= tuning.FEWEST_CHECKS // 2:
+            correction, earlier = _corrected(earlier, fresh, space, rng)
+            likelihood = replace(likelihood, power=correction)
     else:
-        likelihood, power = fit_likelihood(statistics, values[rows], run, rng), tuning.TEMPERING
-    if isinstance(likelihood, PooledLikelihood) and earlier and earlier.posterior and history[0].is_full:
-        likelihood = replace(likelihood, power=_correction(earlier, history[0], space, rng))
-        corrected = _with_power(earlier.posterior.likelihood, likelihood.power)
-        earlier = replace(earlier, posterior=replace(earlier.posterior, likelihood=corrected))
+        likelihood = fit_likelihood(statistics, values[rows], run, rng)
     validity = None if valid_runs.all() else fit_validity(values, valid_runs, rng)
     posterior = LearnedPosterior(likelihood, validity, region, observed)
 
     start = posterior.source(len(space.priors))
     broad, sharp = posterior.density(space, power), posterior.density(space)
-    scouts = anneal(start.draw(tuning.WALKERS, rng), start.log_density, broad, start, tuning.MOVES, rng)
-    walkers = anneal(scouts, broad, sharp, start, tuning.MOVES, rng)
+    move = space.mover(start, rng)
+    scouts = anneal(start.draw(count, rng), start.log_density, broad, move, tuning.MOVES, rng)
+    walkers = anneal(scouts, broad, sharp, move, tuning.MOVES, rng)
     some = slice(tuning.USUAL_ROWS)
     misfit = likelihood.misfit(observed, space.values(walkers), statistics[some], values[rows[some]])
     is_pressing = bool(region and (region.core.log_density(walkers) < region.rim).mean() > tuning.PRESSING)
@@ -105,26 +110,37 @@ def learn(
     if misfit > 1:  # the likelihood would only extrapolate, so the accepted particles lead the way
         accepted, _, log_weights = nearest(history, target, region, tuning.ACCEPTED)
         particles = np.concatenate([generation.quantiles for generation in history])[accepted]
-        next_region = fit_region(particles, truncated(normalise(log_weights)), tuning.TEMPERING, rng, space.own)
+        next_region = fit_region(particles, truncated(normalise(log_weights)), tuning.TEMPERING, rng, space.homes)
     else:
         if is_pressing:
             spread = to_probit(start.draw(len(scouts), rng))
             further = to_probit(walkers) + tuning.REACH * (spread - spread.mean(axis=0))
             scouts = np.vstack([scouts, from_probit(further)])
-        next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng, space.own)
+        next_region = fit_region(scouts, np.full(len(scouts), 1 / len(scouts)), tuning.WIDENING, rng, space.homes)
         next_region = focused(next_region, walkers, rng)
 
     lesson = Lesson(next_region, target, posterior, walkers, int(valid_runs.sum()), misfit)
-    if not (earlier and earlier.posterior):
-        return lesson
-    fresh, fresh_statistics, fresh_valid = _within(history[:1], region, earlier.posterior.region)
-    if (kept := fresh_valid[:, 0]).sum() < tuning.MIN_ROWS // 3:
+    if not (earlier and earlier.posterior) or len(fresh.quantiles) < tuning.FEWEST_CHECKS // (
+        2 if space.pooling else 1
+    ):
         return lesson
     lesson = replace(lesson, change=np.inf if is_pressing else _change(posterior, earlier.posterior, walkers, space))
-    if not history[0].is_full:
+    if not fresh.is_full:
         return lesson
-    check = calibrate(earlier.posterior.likelihood, observed, fresh_statistics[kept, 0], space.values(fresh[kept]), rng)
-    return replace(lesson, earlier_check=check)
+    tests = fresh.statistics[:, 0], space.values(fresh.quantiles)
+    return replace(lesson, earlier_check=calibrate(earlier.posterior.likelihood, observed, *tests, rng))
+
+
+def _fresh(latest: Generation, earlier: Lesson | None) -> Generation:
+    """Its valid simulations that can test the earlier likelihood, which has not seen them."""
+    quantiles, statistics, is_valid = _within([latest], *_regions(earlier))
+    kept = is_valid[:, 0] & bool(earlier and earlier.posterior)
+    return latest._replace(quantiles=quantiles[kept], statistics=statistics[kept], histories=None)
+
+
+def _regions(lesson: Lesson | None) -> list[Region]:
+    regions = (lesson.next_region, lesson.posterior.region) if lesson and lesson.posterior else ()
+    return [region for region in regions if region]
 
 
 def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Floats, Floats, Flags]:
@@ -141,26 +157,19 @@ def _within(history: Sequence[Generation], *regions: Region | None) -> tuple[Flo
     return np.concatenate(quantiles), joined, np.isfinite(joined).all(axis=(2, 3))
 
 
-def _with_power(likelihood: Likelihood, power: float) -> Likelihood:
-    assert isinstance(likelihood, PooledLikelihood)
-    return replace(likelihood, power=power)
-
-
-def _correction(earlier: Lesson, fresh: Generation, space: Space, rng: np.random.Generator) -> float:
-    """That of the likelihood before, which has not seen this generation, and is hardly worse than the next."""
-    assert earlier.posterior and earlier.walkers is not None
-    regions = list(filter(None, (earlier.next_region, earlier.posterior.region)))
-    quantiles, statistics, is_valid = _within([fresh], *regions)
-    if (kept := is_valid[:, 0]).sum() < tuning.FEWEST_CHECKS // 2:
-        return 1.0
-    validity = earlier.posterior.validity
+def _corrected(earlier: Lesson, fresh: Generation, space: Space, rng: np.random.Generator) -> tuple[float, Lesson]:
+    """The power for its likelihood, which is hardly worse than the next; and the lesson with that power."""
+    posterior = earlier.posterior
+    assert posterior and isinstance(posterior.likelihood, PooledLikelihood) and earlier.walkers is not None
+    likelihood, validity = replace(posterior.likelihood, power=1), posterior.validity
 
     def source(at: Floats) -> Floats:
         density = fresh.proposal.log_density(at) + (validity.log_chance(space.values(at)) if validity else 0)
-        return np.where(np.all([region.holds(at) for region in regions], axis=0), density, -np.inf)
+        return np.where(np.all([region.holds(at) for region in _regions(earlier)], axis=0), density, -np.inf)
 
-    likelihood, steps = _with_power(earlier.posterior.likelihood, 1), posterior_steps(earlier.walkers, rng)
-    return best_power(likelihood, statistics[kept, 0], quantiles[kept], source, space.values, steps, rng)
+    steps = posterior_steps(earlier.walkers, space.homes < 0, rng)
+    power = best_power(likelihood, fresh.statistics[:, 0], fresh.quantiles, source, space.values, steps, rng)
+    return power, replace(earlier, posterior=replace(posterior, likelihood=replace(likelihood, power=power)))
 
 
 def _histories(history: Sequence[Generation], region: Region | None) -> Floats:

@@ -67,11 +67,8 @@ class Likelihood:
 
     def log_density(self, summaries: Floats, parameters: Floats, hedged: bool = False) -> Floats:
         """Up to a constant. The members' mean logarithm drops the stray tails that each has; `hedged` keeps them."""
-        members = self._members(summaries, parameters)
+        members = log_sum_exp(self._mixtures(summaries, parameters)[0]).swapaxes(-1, -2)
         return log_sum_exp(members) if hedged else np.asarray(members.mean(axis=-1))
-
-    def _members(self, summaries: Floats, parameters: Floats) -> Floats:
-        return log_sum_exp(self._mixtures(summaries, parameters)[0]).swapaxes(-1, -2)
 
     def scores(self, summaries: Floats, parameters: Floats) -> tuple[Floats, Floats]:
         """Each residual and its square, whitened by the component that it belongs to. They should average 0 and 1."""

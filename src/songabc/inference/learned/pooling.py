@@ -70,9 +70,13 @@ class PooledLikelihood(Likelihood):
         for home, own in enumerate(np.split(summaries, len(self.columns), axis=-1)):
             yield own, _inputs(parameters, self.columns, self.time, home)
 
-    def _members(self, summaries: Floats, parameters: Floats) -> Floats:
-        each = (Likelihood._members(self, *own) for own in self._each(summaries, parameters))
-        return np.asarray(self.power * sum(each))
+    def log_density(self, summaries: Floats, parameters: Floats, hedged: bool = False) -> Floats:
+        return np.asarray(self.log_factors(summaries, parameters, hedged).sum(axis=-1))
+
+    def log_factors(self, summaries: Floats, parameters: Floats, hedged: bool = False) -> Floats:
+        """With a last axis for the populations."""
+        each = [Likelihood.log_density(self, *own, hedged) for own in self._each(summaries, parameters)]
+        return self.power * np.stack(each, axis=-1)
 
     def scores(self, summaries: Floats, parameters: Floats) -> tuple[Floats, Floats]:
         """Summed over the populations, since an error that they share is what adds up."""

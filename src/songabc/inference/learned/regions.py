@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from songabc.arrays import Flags, Floats
+from songabc.arrays import Flags, Floats, Integers
 from songabc.inference import tuning
 from songabc.inference.envelope import MixtureProposal, informed, tempered
 from songabc.inference.mixture import Mixture, fit_components
@@ -37,13 +37,13 @@ def _blend(mixture: Mixture, other: Mixture, share: float) -> Mixture:
 
 
 def fit_region(
-    quantiles: Floats, weights: Floats, power: float, rng: np.random.Generator, own: Flags | None = None
+    quantiles: Floats, weights: Floats, power: float, rng: np.random.Generator, homes: Integers | None = None
 ) -> Region:
-    """Parameters that are a population's `own` count only once they are narrow. Many would blunt the mixture."""
+    """Parameters that are a population's own count only once they are narrow. Many would blunt the mixture."""
     moved = informed(quantiles, weights)
-    if own is not None:
+    if homes is not None:
         is_narrow = weighted_moments(to_probit(quantiles), weights)[1].diagonal() < tuning.NARROW**2
-        moved = kept if (kept := moved & (~own | is_narrow)).any() else moved
+        moved = kept if (kept := moved & ((homes < 0) | is_narrow)).any() else moved
     size = int(
         np.clip(
             effective_sample_size(weights) / (2 * (moved.sum() + 1) * (moved.sum() + 2)), 1, tuning.REGION_COMPONENTS

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from songabc.arrays import Flags, Floats
+from songabc.arrays import Floats, Integers
 from songabc.inference import tuning
+from songabc.inference.learned.blocks import move_in_blocks
 from songabc.inference.learned.pooling import Pooling
+from songabc.inference.learned.sampling import Move, move_at_once
 from songabc.inference.priors import Prior
 from songabc.inference.probit import from_probit, to_probit
+from songabc.inference.proposals import Proposal
 
 
 @dataclass(frozen=True)
@@ -21,9 +25,23 @@ class Space:
     pooling: Pooling | None = None  # for a model that gives histories
 
     @property
-    def own(self) -> Flags | None:
-        """Which belong to one of the pooled populations."""
-        return self.pooling and ~np.isin(np.arange(len(self.priors)), self.pooling.shared)
+    def homes(self) -> Integers:
+        """The pooled population that each belongs to, or -1."""
+        homes = np.full(len(self.priors), -1)
+        if self.pooling:
+            for home, columns in enumerate(self.pooling.columns):
+                homes[np.setdiff1d(columns[columns >= 0], self.pooling.shared)] = home
+        return homes
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether some are shared, and some a population's own."""
+        return bool(self.homes.min() < 0 <= self.homes.max())
+
+    def mover(self, jumps: Proposal, rng: np.random.Generator, jump_every: int = 4) -> Move:
+        if self.has_blocks:
+            return partial(move_in_blocks, homes=self.homes, rng=rng)
+        return partial(move_at_once, jumps=jumps, rng=rng, jump_every=jump_every)
 
     def values(self, quantiles: Floats) -> Floats:
         # With a finest step, since a statistic that fixes a parameter exactly would be pursued without end.
