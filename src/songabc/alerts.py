@@ -24,6 +24,7 @@ def alerts(posterior: Posterior, check: PredictiveCheck | None = None) -> Iterat
             "The model does not reproduce the data",
             f"The data lie outside what the fitted model produces{f', in {listed(misfits)}' if misfits else ''}. The "
             "estimates describe the nearest that the model can come, and their intervals do not allow for the misfit.",
+            is_misfit=True,
         )
     yield from _shortfalls(posterior)
     if posterior.ess < SMALL_SAMPLE * (1 - 1e-9):

@@ -1,5 +1,6 @@
 """A study's config: its keys, their defaults and their checks. `make schema` turns it into the editors' schema."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from itertools import pairwise
@@ -10,12 +11,27 @@ from pydantic import BaseModel, Field, ValidationError, ValidationInfo, WithJson
 
 from songabc import checks
 from songabc.config_file import read_config_file
-from songabc.errors import SongabcError
+from songabc.errors import SongabcError, in_model
 from songabc.inference.priors import parse_prior
 
 Sampler = Literal["guided", "paper"]
 SAMPLERS = get_args(Sampler)
 MIN_PILOT = 20
+NO_DATA = "The config needs `data`, the path of the table to fit, or else `contours`."
+MAX_MODELS = 20
+SHARED_BY_MODELS = ("data", "contours", "syllables", "columns", "populations", "output", "report", "models", "power")
+RESERVED_FOLDERS = (
+    "analyses",
+    "comparison",
+    "generations",
+    "learning",
+    "logs",
+    "planning",
+    "power",
+    "syllables",
+    "types",
+    "work",
+)
 PATHS = ("data", "contours", "design", "output")
 # The fewest and most simulations of each.
 ANALYSES = {
@@ -28,7 +44,7 @@ ANALYSES = {
 # What pydantic's kinds of error ask for, by their first word.
 WANTED = {"int": "a whole number", "bool": "true or false", "string": "text"}
 # `parse_config` fills in `output`, and `data` for a study of contours.
-SCHEMA: dict[str, Any] = {"required": [], "anyOf": [{"required": ["data"]}, {"required": ["contours"]}]}
+SCHEMA: dict[str, Any] = {"required": [], "anyOf": [{"required": [name]} for name in ("data", "contours", "power")]}
 Words = Annotated[tuple[str, ...], WithJsonSchema({"type": ["array", "string", "number"]})]
 
 
@@ -46,6 +62,7 @@ class Config(BaseModel, frozen=True, extra="forbid", json_schema_extra=SCHEMA):
     columns: dict[str, Any] = key({}, "Settles a table that could be read in two ways.")
     populations: Words | None = key(None, "The populations of the table to use. Left out, all.")
     model: str = key("conformity", "conformity, attrition, song_development, or FILE.py:NAME for your own.")
+    models: dict[str, Any] = key({}, "In place of `model`: several to compare, each with a name and keys of its own.")
     command: Words | None = key(None, "In place of `model`: a program that simulates.")
     deterministic: bool = key(False, "Whether the simulator is meant to have no randomness.")
     check_simulator: bool = key(True, "Whether to try the simulator before any job starts.")
@@ -66,6 +83,7 @@ class Config(BaseModel, frozen=True, extra="forbid", json_schema_extra=SCHEMA):
     truth: dict[str, float] = key({}, "For simulated data: true values, to be shown beside the estimates.")
     report: bool = key(True, "Whether to write report.html.")
     analyses: dict[str, int] = key({}, f"How many simulations to make for: {', '.join(ANALYSES)}.")
+    power: dict[str, Any] | None = key(None, "For the target `power`: birds, populations, repertoires and conformity.")
     batches: int = key(1, "Jobs per generation.", 1, 10**4)
     ranks: int | None = key(None, "MPI ranks per job. Left out, --cores, or 4 on a cluster.", 1, 10**4)
     simulation_time_limit: float | None = key(None, "Seconds after which a simulation is killed.", 0.01, 10**7)
@@ -99,8 +117,10 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         checks.known(name, Config.model_fields, "config key")
     given = {name: value for name, value in written.items() if value is not None}
     given |= {name: absolute_path(given[name], name) for name in PATHS if name in given}
-    if not (source := given.get("contours") or given.get("data")):
-        raise SongabcError("The config needs `data`, the path of the table to fit, or else `contours`.")
+    if "power" in written and not given.keys() & {"data", "contours"}:
+        given = {"power": {}, "data": ""} | given
+    if not (source := given.get("contours") or given.get("data") or ("power" in given and "power")):
+        raise SongabcError(NO_DATA)
     output = given.setdefault("output", absolute_path(f"results/{Path(source).stem}", "output"))
     table = str(Path(output, "syllables", "repertoires.csv"))
     if "contours" in given and given.setdefault("data", table) != table:
@@ -109,11 +129,46 @@ def parse_config(written: Mapping[str, Any]) -> Config:
         raise SongabcError("The settings under `syllables` are for a study that names `contours` in place of `data`.")
     if "command" in given and given.setdefault("model", "command") != "command":
         raise SongabcError("Give either `model` or `command`, not both.")
+    config = _validated(given)
+    # Each is checked now, and keeps its paths as they were meant.
+    entries = {
+        name: {key: getattr(member, key, value) for key, value in config.models[name].items()}
+        for name, member in members(config).items()
+    }
+    return config.model_copy(update={"models": entries or config.models})
+
+
+def _validated(given: Mapping[str, Any]) -> Config:
     try:
         return Config.model_validate(given)
     except ValidationError as error:
         name, kind = str(error.errors()[0]["loc"][0]), error.errors()[0]["type"].split("_")[0]
         raise SongabcError(f"{name} must be {WANTED.get(kind, kind)}, not {given[name]!r}.") from None
+
+
+def members(config: Config) -> dict[str, Config]:
+    """The study of each of the `models`."""
+    if len({name.casefold() for name in config.models}) < len(config.models) or len(config.models) == 1:
+        raise SongabcError("`models` needs two or more, whose names differ by more than their case.")
+    if len(config.models) > MAX_MODELS:
+        raise SongabcError(f"There are {len(config.models)} models; the limit is {MAX_MODELS}.")
+    found = {}
+    for name, entry in config.models.items() if config.data else ():
+        written = config.as_dict() | dict.fromkeys(["models", "power", "contours", "syllables"])
+        written |= dict.fromkeys(["model", "command"] if entry.keys() & {"model", "command"} else [])
+        written |= {key: value for key, value in entry.items() if key != "prior_probability"}
+        with in_model(name):
+            for key in entry.keys() & {"priors", "settings", "truth", "analyses"}:
+                written[key] = getattr(config, key) | checks.mapping(entry[key] or {}, key)
+            found[name] = parse_config(written | {"output": Path(config.output, name)})
+            if named := [key for key in ("epsilon", "sampler", "adjustment", "deterministic") if written[key]]:
+                raise SongabcError(f"Only default fits can be compared. Remove `{named[0]}`.")
+    return found
+
+
+def prior_probabilities(models: Mapping[str, Any]) -> list[float]:
+    weights = [entry.get("prior_probability", 1) for entry in models.values()]
+    return [weight / sum(weights) for weight in weights]
 
 
 def absolute_path(written: Any, key: str) -> str:
@@ -131,12 +186,33 @@ def absolute_model(written: Any) -> str:
 def _entry(section: str, name: str, value: Any) -> Any:
     if section == "priors":
         return parse_prior(value, name).as_config()
+    if section == "models":
+        return _member(name, value)
     if section == "truth":
         return checks.number(value, f"The truth of {name}")
     if section == "analyses":
         limits = ANALYSES[checks.known(name, ANALYSES, "key under `analyses`:")]
         return checks.whole_number(value, f"The number of simulations for {name}", *limits)
     return absolute_path(value, name) if (section, name) == ("syllables", "birds") and value is not None else value
+
+
+def _member(name: str, written: Any) -> dict[str, Any]:
+    if not re.fullmatch(r"\w([\w +-]{0,58}[\w+])?", name) or name.casefold() in RESERVED_FOLDERS:
+        raise SongabcError(
+            f"A model cannot be named {name!r}, which is to be its folder. Use up to 60 letters, digits, spaces, "
+            f"hyphens and underscores, and none of: {', '.join(RESERVED_FOLDERS)}."
+        )
+    with in_model(name):
+        entry = checks.mapping({"model": written} if isinstance(written, str) else written or {}, "Its entry")
+        for key in entry:
+            if key in SHARED_BY_MODELS:
+                raise SongabcError(f"`{key}` is the same for all the models, so it belongs outside `models`.")
+            checks.known(key, [*Config.model_fields, "prior_probability"], "key")
+        if "prior_probability" in entry:
+            entry["prior_probability"] = checks.number_within(
+                entry["prior_probability"], "prior_probability", 1e-9, 1e9
+            )
+    return entry
 
 
 def _command(written: Any) -> tuple[str, ...]:
@@ -168,4 +244,10 @@ def _epsilon(written: Any) -> tuple[float, ...] | float:
     return values if is_list else values[0]
 
 
-READERS = {"model": absolute_model, "command": _command, "populations": _populations, "epsilon": _epsilon}
+READERS = {
+    "model": absolute_model,
+    "command": _command,
+    "populations": _populations,
+    "epsilon": _epsilon,
+    "power": lambda written: checks.mapping(written, "power"),
+}

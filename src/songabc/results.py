@@ -17,8 +17,10 @@ from songabc.inference.keys import Purpose, generator
 from songabc.inference.priors import Prior, discrete_columns, natural_values
 from songabc.inference.smoothing import smoothed_draws
 from songabc.inference.weights import quantile_errors, weighted_quantile
+from songabc.sections import Alert
 from songabc.store.atomic import is_intact
 from songabc.store.layout import Layout
+from songabc.store.pages import Page
 from songabc.store.posterior import Posterior, read_posterior
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ class Results:
     """A finished fit. The tables are pandas data frames, in natural units."""
 
     posterior: Posterior
+    reported: Sequence[Alert] = ()  # by its report, which makes more checks than the posterior allows
 
     @cached_property
     def priors(self) -> dict[str, Prior]:
@@ -98,8 +101,12 @@ class Results:
         return self.posterior.pareto_k
 
     @cached_property
+    def alerts(self) -> list[Alert]:
+        return list({alert.title: alert for alert in (*alerts(self.posterior), *self.reported)}.values())
+
+    @property
     def warnings(self) -> list[str]:
-        return [f"{alert.title}. {alert.text}" for alert in alerts(self.posterior)]
+        return list(map(str, self.alerts))
 
     @property
     def accepted(self) -> "pd.DataFrame":
@@ -177,7 +184,8 @@ def load(output: str | PathLike[str]) -> Results:
     path = posterior_path(Path(output))
     if not path.exists():
         raise SongabcError(f"There is no {path} yet. `songabc inspect` shows how far the run has come.")
-    results = Results(read_posterior(path))
+    reported = Page(Layout(Path(output)).page("report")).alerts()
+    results = Results(read_posterior(path), [Alert(**alert) for alert in reported])
     if not is_intact(path) and path != Path(output):  # a file that is named itself may be a copy, changed on purpose
         raise SongabcError(f"{path} has been damaged or changed. Run the study again to restore it.")
     return results

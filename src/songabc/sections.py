@@ -39,6 +39,10 @@ class Alert:
 
     title: str
     text: str
+    is_misfit: bool = False  # whether it says that the data are not what the model produces
+
+    def __str__(self) -> str:
+        return f"{self.title}. {self.text}"
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,4 @@ class Section:
     title: str
     parts: Sequence[str | Alert | Table | Plot]  # a string is a paragraph
     findings: Sequence[str] = ()  # sentences for the top of the report
+    doubts: Sequence[Alert] = ()  # and alerts for it

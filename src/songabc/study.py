@@ -228,7 +228,9 @@ class Study:
 def open_study(config: Config) -> Study:
     """Read the data and check the rest of the config against it. Nothing is simulated."""
     design = Path(config.design) if config.design else None
-    inputs = Inputs(Path(config.data), config.populations, config.settings, design, config.columns)
+    inputs = Inputs(
+        Path(config.data), config.populations, config.settings, design, config.columns, tuple(config.priors)
+    )
     model = load_model(config.model, inputs, config.command)
     parameters, priors = resolve_priors(model, config.priors)
     if not is_free(priors).any():

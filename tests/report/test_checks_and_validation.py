@@ -67,5 +67,6 @@ def test_a_simulation_is_never_its_own_neighbour():
 
 def test_the_three_figures_of_ages_and_the_frequency_distribution():
     singers, ages = np.array([[1, 1, 2, 6, np.nan]]), np.array([[3, 500, 20, 900, np.nan]])
-    assert [value.item() for value in traditions.age_summaries(singers, ages).values()] == [900, 25, 60]
+    assert [value.item() for value in traditions.age_summaries(singers, ages, 1000).values()] == [900, 25, 60]
+    assert len(traditions.age_summaries(singers, ages, 500)) == 1  # the others could only be 0
     assert traditions.share_with_at_least(singers, np.array([1, 2, 3, 7])).tolist() == [[1, 0.5, 0.25, 0]]

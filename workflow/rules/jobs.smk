@@ -67,3 +67,25 @@ checkpoint advance:
         output=OUTPUT,
     shell:
         "{params.python:q} -m songabc.run.job advance {params.output} {output} {wildcards.target} >> {log} 2>&1"
+
+
+rule model:
+    """Stands for the jobs of one of the `models`, which go on whatever the others' do."""
+    localrule: True
+    input:
+        model_due,
+    output:
+        touch(f"{MARKERS}/{MODEL}"),
+    wildcard_constraints:
+        **WILDCARDS,
+
+
+checkpoint models:
+    """They have all reached the target."""
+    localrule: True
+    input:
+        models_due,
+    output:
+        touch(f"{MARKERS}/{{start}}/models_{{target}}/done"),
+    wildcard_constraints:
+        **WILDCARDS,

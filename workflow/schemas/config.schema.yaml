@@ -5,6 +5,8 @@ anyOf:
   - data
 - required:
   - contours
+- required:
+  - power
 description: 'A songabc study: see docs/configuration.md. Once read, paths are absolute, and None means left out.'
 properties:
   data:
@@ -52,6 +54,12 @@ properties:
     description: conformity, attrition, song_development, or FILE.py:NAME for your own.
     title: Model
     type: string
+  models:
+    additionalProperties: true
+    default: {}
+    description: 'In place of `model`: several to compare, each with a name and keys of its own.'
+    title: Models
+    type: object
   command:
     anyOf:
     - type:
@@ -187,6 +195,14 @@ properties:
     description: 'How many simulations to make for: replays, predictive, signatures, validation, trials.'
     title: Analyses
     type: object
+  power:
+    anyOf:
+    - additionalProperties: true
+      type: object
+    - type: 'null'
+    default: null
+    description: 'For the target `power`: birds, populations, repertoires and conformity.'
+    title: Power
   batches:
     default: 1
     description: Jobs per generation.

@@ -21,6 +21,7 @@ class Purpose(IntEnum):
     NORMALISING = 10
     LEARNING = 11
     TESTING = 12
+    POWER = 13
 
 
 def generator(seed: int, purpose: int, generation: int = 0, slot: int = 0, attempt: int = 0) -> np.random.Generator:

@@ -102,7 +102,5 @@ class Given:
     parameters: Floats  # (simulations, parameters)
     keys: Integers  # (simulations, 4): the purpose, generation, slot and attempt that seed each
     quantiles: Floats | None = None
-    endings: Integers | None = (
-        None  # (simulations, populations), for replays: the chosen endings, or where histories stopped
-    )
+    endings: Integers | None = None  # (simulations, populations): the chosen endings, or where histories stop
     from_prior: bool = False

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Inputs:
     settings: Mapping[str, Any] = field(default_factory=dict)
     design: Path | None = None  # a second table, for a model that sets `reads_design`
     columns: Mapping[str, Any] = field(default_factory=dict)  # for a model that sets `reads_columns`
+    priors: Collection[str] = ()  # the names that the study gives priors for
 
 
 @dataclass(frozen=True)
@@ -148,3 +149,6 @@ class Model(ABC):
 
     def signatures(self) -> Signatures:
         raise SongabcError("This model has no signatures. The song models do.")
+
+    def power_probe(self) -> Probe:
+        raise SongabcError("The target `power` is for the song models.")

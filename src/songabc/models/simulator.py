@@ -29,6 +29,8 @@ class Simulator:
         """What the model measures in that series, in place of its statistics."""
         if series == "replays" and self._is_current("replay_probe"):
             return self._model.replay_probe()
+        if series.startswith("power"):
+            return self._model.power_probe()
         return self._model.signatures().probe if series == "signatures" else None
 
     def stages(

@@ -19,6 +19,14 @@ from songabc.arrays import Floats, Integers
 from songabc.inference.priors import Prior
 
 BLUE, PALE_BLUE, ORANGE, RED, GREEN, GREY = "#0072B2", "#A9D3EE", "#E69F00", "#D55E00", "#009E73", "#666666"
+# For a series of things: a colour, with its dashes and its marker.
+LOOKS = (
+    ("black", "-", "o"),
+    (ORANGE, "--", "s"),
+    (BLUE, ":", "^"),
+    (GREEN, "-.", "D"),
+    (RED, (0, (6, 1, 1, 1, 1, 1)), "v"),
+)
 WIDTH = 7.2  # inches: a journal's page
 MAX_PANELS = 24  # per figure; the tables hold the rest
 STYLE: Any = {

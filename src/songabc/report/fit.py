@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from songabc.arrays import Floats
-from songabc.errors import SongabcError
-from songabc.inference.diagnostics import predictive_check
 from songabc.report.methods import methods_section
 from songabc.report.parameters import parameters_section
-from songabc.report.predictive import predictive_section
+from songabc.report.predictive import checked, predictive_section
 from songabc.report.sampler import sampler_section
 from songabc.report.summary import summary_section
 from songabc.report.thresholds import threshold_section
@@ -25,24 +21,10 @@ def fit_sections(
     """`replays` are the model's probe of some particles, and `predicted` the statistics of fresh simulations."""
     results = load(study.layout.root)
     projection = read_projection(study.layout.projection)[0].projection if study.has_projection else None
-    if predicted is None:
-        simulated, weights = results.posterior.particles.simulated
-        source = f"{len(weights)} new simulations at parameters drawn from the posterior"
-        if not results.is_learned:
-            source = (
-                f"the {len(weights)} accepted simulations. Those were chosen for coming near the data, so this check "
-                "is lenient: a misfit is telling, and agreement less so"
-            )
-    else:
-        simulated = predicted[np.isfinite(predicted).all(axis=(1, 2))]
-        if not len(simulated):
-            raise SongabcError("No predictive simulation had finite statistics. Raise `predictive` under `analyses`.")
-        weights = np.full(len(simulated), 1 / len(simulated))
-        source = f"{len(weights)} new simulations at parameters drawn from the posterior"
-    check = predictive_check(simulated, weights, results.posterior.observed)
+    check, source = checked(results, predicted)
     own = [*study.model.report_sections(results, replays), *of_data]
     return [
-        summary_section(results, check, [finding for section in own for finding in section.findings]),
+        summary_section(results, check, own),
         parameters_section(results),
         predictive_section(check, results.posterior.header, source),
         *(section for section in own if section.parts),

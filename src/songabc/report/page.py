@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,10 @@ def write_page(page: Page, title: str, sections: Sequence[Section]) -> None:
     for name, part in files.items():
         with own.replacing(page.folder / name) as temporary:
             save(part, temporary)
-    html = _TEMPLATES.get_template("page.html").render(page=page, title=title, sections=sections, files=files)
+    stamp = page.stamp(
+        files, (asdict(part) for section in sections for part in section.parts if isinstance(part, Alert))
+    )
+    html = _TEMPLATES.get_template("page.html").render(page=page, title=title, sections=sections, stamp=stamp)
     with own.replacing(page.path) as temporary:
         temporary.write_text(f"{html}\n", encoding="utf-8", errors="replace")
 

@@ -4,14 +4,34 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from songabc.arrays import Integers
-from songabc.inference.diagnostics import PredictiveCheck
+from songabc.arrays import Floats, Integers
+from songabc.errors import SongabcError
+from songabc.inference.diagnostics import PredictiveCheck, predictive_check
 from songabc.report.drawing import MAX_PANELS, PALE_BLUE, RED, label, largest, legend_above, panels
+from songabc.results import Results
 from songabc.sections import Plot, Section, Table
 from songabc.store.hdf5 import Header
 from songabc.tables.writing import listed
 
 COLUMNS = ("population", "statistic", "observed", "median", "lower", "upper", "share below", "z", "misfit")
+
+
+def checked(results: Results, predicted: Floats | None) -> tuple[PredictiveCheck, str]:
+    """Against fresh simulations, or else the particles' own; and words for which."""
+    if predicted is None:
+        simulated, weights = results.posterior.particles.simulated
+    else:
+        simulated = predicted[np.isfinite(predicted).all(axis=(1, 2))]
+        if not len(simulated):
+            raise SongabcError("No predictive simulation had finite statistics. Raise `predictive` under `analyses`.")
+        weights = np.full(len(simulated), 1 / len(simulated))
+    source = f"{len(weights)} new simulations at parameters drawn from the posterior"
+    if predicted is None and not results.is_learned:
+        source = (
+            f"the {len(weights)} accepted simulations. Those were chosen for coming near the data, so this check "
+            "is lenient: a misfit is telling, and agreement less so"
+        )
+    return predictive_check(simulated, weights, results.posterior.observed), source
 
 
 def predictive_section(check: PredictiveCheck, header: Header, source: str) -> Section:

@@ -14,7 +14,8 @@ LEARNED = ((50, "much"), (20, "something"), (0, "little"))  # by the per cent th
 UNKNOWN = "not shown"
 
 
-def summary_section(results: Results, check: PredictiveCheck, findings: Sequence[str]) -> Section:
+def summary_section(results: Results, check: PredictiveCheck, own: Sequence[Section]) -> Section:
+    """The `own` sections are those of the model and the data."""
     posterior = results.posterior
     is_sharp = posterior.is_learned and posterior.finish.reached
     percents = (
@@ -36,7 +37,8 @@ def summary_section(results: Results, check: PredictiveCheck, findings: Sequence
         "Narrowing compares that interval with the prior's, on the prior's own scale"
         + ("." if posterior.prior_widths is None else ", among the values that give finite statistics.")
     )
-    parts: list[str | Alert | Table] = list(alerts(posterior, check)) or [
+    doubts = [doubt for section in own for doubt in section.doubts]
+    parts: list[str | Alert | Table] = [*alerts(posterior, check), *doubts] or [
         "No check raised a doubt: the model reproduces every observed statistic, the run reached its goal, "
         f"the effective sample size is {results.ess:.0f}, and no posterior is piled on a bound of its prior."
     ]
@@ -56,4 +58,4 @@ def summary_section(results: Results, check: PredictiveCheck, findings: Sequence
         f"Monte Carlo errors: how far each figure would move with other particles. Pareto k is {results.pareto_k:.2f}."
     )
     parts.append(Table("monte_carlo_errors", caption, header[:4], errors, folded=True))
-    return Section("Summary", [*parts, *findings])
+    return Section("Summary", [*parts, *(finding for section in own for finding in section.findings)])

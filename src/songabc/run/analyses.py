@@ -63,26 +63,32 @@ class Publishing(Step):
         return self.run.layout.page(self.name)
 
     def is_current(self) -> bool:
-        return self._page(self._designs()).is_current()
+        return self.page().is_current()
 
     def make(self) -> None:
         from songabc.report.drawing import house_style
         from songabc.report.page import write_page
 
-        study, designs = self.run.study, self._designs()
-        check_same_study(study)  # the table may have been edited since the start
-        values = {each.name: read_values(study.layout.simulations(each.name), len(each.keys)) for each in designs}
-        title = f"{self.name.capitalize()}: {study.identity['model']} and {Path(study.config.data).name}"
+        check_same_study(self.run.study)  # the table may have been edited since the start
         with house_style():
-            write_page(self._page(designs), title, self.sections(values))
+            write_page(self.page(), self.title(), self.sections(self.values()))
+
+    def title(self) -> str:
+        study = self.run.study
+        return f"{self.name.capitalize()}: {study.identity['model']} and {Path(study.config.data).name}"
+
+    def values(self) -> dict[str, Floats]:
+        return {
+            each.name: read_values(self.run.layout.simulations(each.name), len(each.keys)) for each in self._designs()
+        }
 
     def _designs(self) -> list[Given]:
         used = (self.run.steps[name] for name in self.uses)
         return [given for step in used if isinstance(step, Series) and (given := step.design())]
 
-    def _page(self, designs: list[Given]) -> Page:
+    def page(self) -> Page:
         posterior = (seal_of(self.run.layout.posterior) or b"").hex() if self.shows_posterior else None
-        series = [(given.name, given.source, len(given.keys)) for given in designs]
+        series = [(given.name, given.source, len(given.keys)) for given in self._designs()]
         return Page(self.path, digest(metadata.version("songabc"), posterior, series))
 
 

@@ -31,7 +31,7 @@ def _source(study: Study, *parts: Any) -> str:
 
 
 def _replays(study: Study) -> Given | None:
-    if study.simulator.probe("replays") is None or study.config.analyses.get("replays") == 0:
+    if (probe := study.simulator.probe("replays")) is None or study.config.analyses.get("replays") == 0:
         return None
     posterior = read_posterior(study.layout.posterior)
     path = study.layout.generation(posterior.result.generation)
@@ -42,7 +42,7 @@ def _replays(study: Study) -> Given | None:
     usual = min(-(-len(particles.simulated[1]) // PARTICLES_PER_REPLAY), MAX_DEFAULT_REPLAYS)
     chosen = draws[: study.config.analyses.get("replays", usual)]
     endings = particles.records["chosen_ending"][chosen] if posterior.header.endings > 1 else None
-    source = _source(study, posterior.result.generation, parameters[draws])
+    source = _source(study, posterior.result.generation, parameters[draws], probe.shape)
     return Given("replays", source, parameters[chosen], posterior.keys(particles)[chosen], None, endings)
 
 

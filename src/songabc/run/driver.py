@@ -2,28 +2,26 @@
 
 import atexit
 import os
-import re
 import shutil
 import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from songabc.config import Config
-from songabc.errors import SongabcError
-from songabc.run.identity import check_same_study
+from songabc.errors import SongabcError, in_model
+from songabc.run.identity import check_folder
 from songabc.run.logs import describe_failures
 from songabc.run.progress import Watch, describe_generation
-from songabc.run.protocol import Lacking, Step
+from songabc.run.protocol import Lacking, Run, Step
 from songabc.run.start import Start
-from songabc.run.steps import open_run, step_due
+from songabc.run.steps import step_due
 from songabc.store.simulations import read_summaries
 
 MAX_IDLE_WAVES = 2
-FILE_TARGETS = ("posterior", "report", "validation", "signatures")
+FILE_TARGETS = ("posterior", "report", "validation", "signatures", "evidence", "comparison")
 
 
 @contextmanager
@@ -36,13 +34,18 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(1)
 
 
+def spellings(path: Path) -> tuple[str, str]:
+    return str(path), os.path.relpath(path)
+
+
 class Driver:
     """A wave is one set of jobs. A step needs more than one if it has many rounds, or if jobs run out of time."""
 
-    def __init__(self, config: Config, markers: Path, say: Callable[[str], None]) -> None:
-        self.run, self._say = open_run(config), say
-        self._name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
-        self._markers, self._start = markers / self._name, Start(self.run)
+    def __init__(self, run: Run, markers: Path, say: Callable[[str], None], model: str | None = None) -> None:
+        """`model` is its name, if it is one of several."""
+        self.run, self._say, self._model = run, (lambda text: say(f"{model}: {text}")) if model else say, model
+        self.name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        self._markers, self._start = markers / self.name, Start(self.run)
         self._watch: Watch | None = None
         self._said: set[str] = set()
         self._wave: dict[str, Any] = {}
@@ -53,19 +56,18 @@ class Driver:
     @property
     def files(self) -> dict[str, str]:
         """The target for each way in which a rule may name one of the results."""
-        paths = {target: self.run.steps[target].path for target in FILE_TARGETS + ("data",) * self.run.data.is_made}
-        return {spelt: target for target, path in paths.items() for spelt in (str(path), os.path.relpath(path))}
-
-    @property
-    def files_pattern(self) -> str:
-        """Spelt in character codes, since Snakemake would read braces as wildcards."""
-        return "|".join(re.sub(r"\W", lambda found: f"\\U{ord(found[0]):08x}", name) for name in self.files)
+        targets = [target for target in FILE_TARGETS + ("data",) * self.run.data.is_made if target in self.run.steps]
+        return {spelt: target for target in targets for spelt in spellings(self.run.steps[target].path)}
 
     def wave_due(self, target: str, executing: bool) -> dict[str, Any] | None:
         """The wildcards of the jobs that the target waits for. None once it is current."""
+        with in_model(self._model) if self._model else nullcontext():
+            return self._wave_due(target, executing)
+
+    def _wave_due(self, target: str, executing: bool) -> dict[str, Any] | None:
         if self._wave and not any(self._markers.glob(f"{self._waves}_*/done")):
             return self._wave if target == self._wave["target"] or step_due(self.run, [target]) else None
-        self._begin(target, executing)
+        self.begin(target, executing)
         if (step := step_due(self.run, [target])) is None:
             self._say_once(self.run.steps[target].describe_outcome())
             return None
@@ -77,7 +79,7 @@ class Driver:
         self._begin_wave(step, "data" if step is self.run.data else target)
         return self._wave
 
-    def _begin(self, target: str, executing: bool) -> None:
+    def begin(self, target: str, executing: bool) -> None:
         run = self.run
         if executing and not self._watch:
             self._start.take_folder(needs_study=target != "data")
@@ -93,8 +95,9 @@ class Driver:
             self._say_once(run.data.describe_outcome())
         if target != "data":
             with closing(run):
-                self._start.check_study() if executing else check_same_study(run.study)
-            self._say_once(run.study.describe())
+                self._start.check_study() if executing else check_folder(run)
+            if not run.members:
+                self._say_once(run.study.describe())
         if self._watch:
             self._watch.say_generations()
 
@@ -107,14 +110,14 @@ class Driver:
                 "The jobs end without finishing a simulation. Raise `runtime` in the profile, and run again."
             )
         self._lacking, self._work_name, self._waves = lacking, work.name if work else "", self._waves + 1
-        self._wave = {"start": self._name, "wave": self._waves, "target": target}
+        self._wave = {"start": self.name, "wave": self._waves, "target": target}
 
     def batches_due(self) -> Mapping[str, Any]:
         """Further wildcards, of the batches that this wave lacks."""
         return {"work": self._work_name, "batch": self._lacking.batches, "batches": self._lacking.of}
 
     def fail(self) -> None:
-        logs = self.run.layout.logs / self._name
+        logs = self.run.layout.logs / self.name
         describe_failures(logs, self._say_once)
         self._say_once(f"Finished work is saved, and the same command continues the run. The logs are in {logs}.")
 

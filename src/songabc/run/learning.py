@@ -28,6 +28,7 @@ from songabc.run.planning import observed_statistics
 from songabc.run.simulating import series_request
 from songabc.store import simulations
 from songabc.store.atomic import digest, is_intact, seal_of
+from songabc.store.layout import Layout
 from songabc.store.requests import Request, read_learning, write_learning
 from songabc.study import Study
 
@@ -44,18 +45,24 @@ class Due:
     is_last: bool = False
 
 
+def _stored_generations(layout: Layout) -> list[Path]:
+    return list(takewhile(is_intact, map(layout.generation, count(PILOT))))
+
+
+def learned_generations(layout: Layout) -> list[Path]:
+    """Without those of a fit to a threshold, but for its pilot."""
+    orders = {path: simulations.read_tally(path).order for path in _stored_generations(layout)}
+    return [
+        path for path, order in orders.items() if order.learned or (order.generation == PILOT and not order.previews)
+    ]
+
+
 class Course:
     """How far the fit has come, as its files tell."""
 
     def __init__(self, study: Study) -> None:
         self.study, layout = study, study.layout
-        stored = list(takewhile(is_intact, map(layout.generation, count(PILOT))))
-        orders = (simulations.read_tally(path).order for path in stored)
-        self.paths = [
-            path
-            for path, order in zip(stored, orders, strict=True)
-            if order.learned or (order.generation == PILOT and not order.previews)
-        ]
+        stored, self.paths = _stored_generations(layout), learned_generations(layout)
         self.generations, self.seconds = len(stored), 0.0
         charged = stored if study.config.max_simulations else self.paths  # a hard limit covers other samplers' too
         self.simulations = sum(simulations.read_summary(path).simulations for path in charged)
@@ -90,11 +97,13 @@ class Course:
         limit, last = study.config.max_simulations, lessons[-1] if lessons else None
         if not study.simulator.times or (limit and len(lessons) >= len(tuning.STAGES)):
             return Ration(next_size(study.effort, lessons, spent, is_refuted) if last else study.effort.generation)
-        falls_short = is_refuted or not last or last.is_outside or last.change > tuning.UNSETTLED_HISTORIES
-        if len(lessons) >= len(tuning.STAGES) + falls_short:
-            return Ration(0)
         proposal = last.next_region.proposal if last else PriorProposal(len(study.free_parameters))
         ration = study.ration(len(lessons), proposal, spent)
+        # With many populations even the smallest generation costs too much to add, just to see the posterior settle.
+        is_affordable = ration.size > tuning.FEWEST_IN_RATION[False]
+        falls_short = is_refuted or not last or last.is_outside or (is_affordable and last.unsettledness > 1)
+        if len(lessons) >= len(tuning.STAGES) + falls_short:
+            return Ration(0)
         if limit and ration.size < tuning.SMALLEST_RATION:
             # Too little is left for the plan, but a result needs full runs.
             has_full = any(not simulations.read_tally(path).order.shortening for path in self.paths)

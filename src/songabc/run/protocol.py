@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Protocol
 from songabc.batches.child import Child
 from songabc.batches.isolation import Isolation
 from songabc.batches.ranks import Ranks
-from songabc.config import Config
+from songabc.config import NO_DATA, Config
+from songabc.errors import SongabcError
 from songabc.sections import Section
 from songabc.store.layout import Layout
 from songabc.study import Study, open_study
@@ -21,6 +22,7 @@ class Run:
     spare: Child | None = None  # for the simulator, if one was forked in time
     data: "Data"
     steps: Mapping[str, "Step"]
+    members: Mapping[str, "Run"]  # those of its `models`
 
     def __init__(self, config: Config) -> None:
         self.config, self.layout = config, Layout(Path(config.output))
@@ -107,6 +109,8 @@ class Data(Step):
 
     def check(self) -> None:
         """Refuse a folder that holds results of other data."""
+        if not self.run.config.data:
+            raise SongabcError(f"{NO_DATA} Only the target `power` does without.")
 
     def sections(self) -> Iterable[Section]:
         """For the report."""

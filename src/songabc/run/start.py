@@ -10,7 +10,7 @@ from typing import IO
 
 from songabc.config import Config
 from songabc.errors import SongabcError
-from songabc.run.identity import check_same_study
+from songabc.run.identity import check_folder
 from songabc.run.protocol import Run
 from songabc.run.simulator_checks import check_simulator
 from songabc.store.atomic import TEMPORARY_FILES, is_intact
@@ -33,7 +33,7 @@ class Start:
     def take_folder(self, needs_study: bool) -> None:
         """Lock it until `close` or the end of the process, and leave the config for the jobs."""
         run, layout = self._run, self._run.layout
-        _check_nothing_in_the_way(layout)
+        _check_nothing_in_the_way(layout, bool(run.members))
         run.data.check()
         if needs_study and run.data.is_current():
             self.check_study()
@@ -48,8 +48,9 @@ class Start:
     def check_study(self) -> None:
         """Once its data are there."""
         if not self._is_checked:
-            check_same_study(self._run.study)
-            check_simulator(self._run.isolation)
+            check_folder(self._run)
+            if not self._run.members:
+                check_simulator(self._run.isolation)
             self._is_checked = True
 
     def close(self) -> None:
@@ -57,9 +58,9 @@ class Start:
             self._lock.close()
 
 
-def _check_nothing_in_the_way(layout: Layout) -> None:
+def _check_nothing_in_the_way(layout: Layout, compares: bool) -> None:
     """An HDF5 file that is not intact is a damaged one of ours only in a folder that we have worked in."""
-    files = layout.hdf5_files()
+    files = layout.hdf5_files() + [layout.comparison] * (compares and layout.comparison.exists())
     if layout.config not in OwnFiles(layout.root) and not _is_our_config(layout.config):
         if layout.config.exists():
             raise not_ours(layout.config)
@@ -68,7 +69,7 @@ def _check_nothing_in_the_way(layout: Layout) -> None:
     for folder in layout.folders:
         if folder.exists() and not folder.is_dir():
             raise not_ours(folder)
-    Page(layout.page("report")).check_free()
+    Page(layout.page("comparison" if compares else "report")).check_free()
 
 
 def _is_our_config(path: Path) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from songabc.comparison import compared_models, current_comparison
 from songabc.errors import SongabcError
 from songabc.inference.rounds import PILOT
 from songabc.results import Results, load, posterior_path
@@ -22,10 +23,31 @@ from songabc.tables.writing import rounded
 def status(output: Path) -> dict[str, Any]:
     """The JSON of `songabc inspect`."""
     path = posterior_path(output)
+    if models := compared_models(Layout(output)):
+        return _compared(Layout(output), models)
     if path != output and not is_intact(path):
         return _unfinished(Layout(output))
     report = Layout(output).page("report")
     return _finished(load(output)) | {"report": str(report) if report.exists() else None}
+
+
+def _compared(layout: Layout, models: list[str]) -> dict[str, Any]:
+    fits = {name: status(root) for name in models if Layout(root := layout.member(name).root).is_begun}
+    if not (comparison := current_comparison(layout)):
+        return {**_standstill(layout), "model_probabilities": None, "models": fits}
+    page, factors = layout.page("comparison"), comparison.log_bayes_factors
+    return {
+        "complete": True,
+        "model_probabilities": comparison.probabilities,
+        "errors": comparison.errors,
+        "best": comparison.best,
+        "log_bayes_factors": {name: {"value": value, "error": error} for name, (value, error) in factors.items()},
+        "warnings": comparison.warnings,
+        "simulations": sum(fit["simulations"] for fit in fits.values()),
+        "cpu_seconds": comparison.choice.cpu_seconds + sum(fit["cpu_seconds"] for fit in fits.values()),
+        "report": str(page) if page.exists() else None,
+        "models": fits,
+    }
 
 
 def _finished(results: Results) -> dict[str, Any]:
@@ -56,17 +78,23 @@ def _finished(results: Results) -> dict[str, Any]:
     }
 
 
-def _unfinished(layout: Layout) -> dict[str, Any]:
-    intact = list(filter(is_intact, layout.hdf5_files()))
-    if not intact and not layout.config.exists():
-        raise SongabcError(f"{layout.root} holds no songabc run.")
+def _standstill(layout: Layout) -> dict[str, Any]:
     running = is_running(layout)
     advice = "Put right any cause shown above, then run the same command again; finished work is kept."
-    state = {
+    return {
         "complete": False,
         "running": running,
         "message": "Running." if running else f"Not finished, and the workflow is not running. {advice}",
         "failures": [asdict(failure) for failure in unended_jobs(layout) if failure.reported or not running],
+    }
+
+
+def _unfinished(layout: Layout) -> dict[str, Any]:
+    if not layout.is_begun:
+        raise SongabcError(f"{layout.root} holds no songabc run.")
+    intact = list(filter(is_intact, layout.hdf5_files()))
+    state = {
+        **_standstill(layout),
         "damaged": [str(path) for path in layout.hdf5_files() if path not in intact],
         **_totals(simulations.read_summaries(layout)),
         "priors": read_header(intact[0]).priors_used if intact else [],
@@ -94,6 +122,8 @@ def _totals(summaries: Sequence[Summary]) -> dict[str, Any]:
 
 
 def describe(state: dict[str, Any]) -> str:
+    if "models" in state:
+        return _describe_comparison(state)
     sections = [_generations_table(state), state.get("in_progress")]
     totals = f"{state['simulations']} simulations, {state['cpu_seconds']:.0f} CPU seconds."
     if state["not_finite"]:
@@ -108,11 +138,28 @@ def describe(state: dict[str, Any]) -> str:
     else:
         sections.insert(0, "\n  ".join(["Priors", *state["priors"]]))
         sections += [f"{path} is damaged, and will be made again." for path in state["damaged"]]
-        sections += [f"{job['job']} did not finish. Its log is {job['log']}\n{job['why']}" for job in state["failures"]]
+        sections += _failures(state)
     report = state.get("report") and f"Report: {state['report']}"
     outcome = "\n".join(dict.fromkeys([totals, state["message"], state.get("kind", totals)]))
     warnings = (f"Warning: {warning}" for warning in state.get("warnings", ()))
     return "\n\n".join(filter(None, [*sections, outcome, *warnings, report]))
+
+
+def _failures(state: dict[str, Any]) -> list[str]:
+    return [f"{job['job']} did not finish. Its log is {job['log']}\n{job['why']}" for job in state["failures"]]
+
+
+def _describe_comparison(state: dict[str, Any]) -> str:
+    if not state["complete"]:
+        fits = (f"Model {name}\n\n{describe(fit)}" for name, fit in state["models"].items())
+        return "\n\n".join([*fits, *_failures(state), f"The comparison: {state['message']}"])
+    rows = [["model", "probability", "error", "warnings of its fit"]]
+    for name, chance in state["model_probabilities"].items():
+        titles = "; ".join(warning.partition(". ")[0] for warning in state["models"][name]["warnings"])
+        rows.append([name, f"{chance:.3f}", f"{state['errors'][name]:.3f}", titles])
+    totals = f"{state['simulations']} simulations, {state['cpu_seconds']:.0f} CPU seconds."
+    warnings = (f"Warning: {warning}" for warning in state["warnings"])
+    return "\n\n".join([_aligned(rows), totals, *warnings, *[f"Comparison: {state['report']}"] * bool(state["report"])])
 
 
 def _generations_table(state: dict[str, Any]) -> str:

@@ -4,9 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from songabc.inference.rounds import PILOT
+from songabc.store.atomic import is_intact
 
 STAGES = ("pilot", "generation_[0-9][0-9]", "generation_[0-9][0-9][0-9]")
-SERIES = ("replays", "predictive", "validation", "trials", "signatures", "check")
+SERIES = (
+    "replays",
+    "predictive",
+    "validation",
+    "trials",
+    "signatures",
+    "check",
+    "power_prior",
+    "power_near",
+    "power_tests",
+)
 
 
 def stage_name(generation: int) -> str:
@@ -26,6 +37,19 @@ class Layout:
         return self.root / "previous_posterior.h5"
 
     @property
+    def comparison(self) -> Path:
+        return self.root / "comparison.h5"
+
+    @property
+    def planned_birds(self) -> Path:
+        """In the folder of the study that `power` makes."""
+        return self.root / "planned_birds.csv"
+
+    def member(self, name: str) -> "Layout":
+        """Of one of the `models`."""
+        return Layout(self.root / name)
+
+    @property
     def projection(self) -> Path:
         return self.root / "projection.h5"
 
@@ -33,6 +57,10 @@ class Layout:
     def config(self) -> Path:
         """The config that the latest start was given. Jobs read this one, so editing yours cannot disturb them."""
         return self.root / "config.json"
+
+    @property
+    def is_begun(self) -> bool:
+        return self.config.exists() or any(map(is_intact, self.hdf5_files()))
 
     @property
     def lock(self) -> Path:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from html import escape, unescape
 from pathlib import Path
+from typing import Any
 
 from songabc.store.ownership import OwnFiles, not_ours
 
@@ -24,9 +25,13 @@ class Page:
         """Of its figures and tables."""
         return self.path.with_suffix("")
 
-    def stamp(self, files: Iterable[str]) -> str:
-        """A line for the page's head, which names its source and its files."""
-        return f'<meta name="songabc" content="{escape(json.dumps({"source": self.source, "files": list(files)}))}">'
+    def stamp(self, files: Iterable[str], alerts: Iterable[dict[str, Any]]) -> str:
+        """A line for the page's head, which names its source and its files, and repeats its alerts for programs."""
+        stamp = {"source": self.source, "files": list(files), "alerts": list(alerts)}
+        return f'<meta name="songabc" content="{escape(json.dumps(stamp))}">'
+
+    def alerts(self) -> list[dict[str, Any]]:
+        return list(self._read_stamp().get("alerts", ()))
 
     def is_current(self) -> bool:
         source, files = self._stamped()
@@ -53,9 +58,12 @@ class Page:
         return own
 
     def _stamped(self) -> tuple[str | None, list[Path]]:
-        with suppress(OSError, ValueError, KeyError):
+        stamp = self._read_stamp()
+        return stamp.get("source"), [self.folder / Path(name).name for name in stamp.get("files", ())]
+
+    def _read_stamp(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError):
             text = self.path.read_text(encoding="utf-8")
             if (found := STAMP.search(text)) and text.rstrip().endswith("</html>"):
-                stamp = json.loads(unescape(found[1]))
-                return stamp["source"], [self.folder / Path(name).name for name in stamp["files"]]
-        return None, []
+                return dict(json.loads(unescape(found[1])))
+        return {}

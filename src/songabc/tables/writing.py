@@ -34,3 +34,8 @@ def listed(items: Sequence[str], most: int = 8) -> str:
 def rounded(value: float) -> str:
     """For people to read."""
     return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
+def probability(value: float, least: float = 0.01) -> str:
+    """For a sentence. Simulations cannot vouch for one that is nearer to 0 or 1 than `least`."""
+    return f"below {least:.2f}" if value < least else f"above {1 - least:.2f}" if value > 1 - least else f"{value:.2f}"

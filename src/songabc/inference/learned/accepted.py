@@ -48,11 +48,16 @@ def learned_target(summaries: Summaries, whitening: Floats, observed: Floats) ->
     )
 
 
+def log_mixture(history: Sequence[Generation], quantiles: Floats) -> Floats:
+    """The density of all the proposals together, over the prior's."""
+    total = sum(len(each.quantiles) for each in history)
+    terms = [each.proposal.log_density(quantiles) + np.log(len(each.quantiles) / total) for each in history]
+    return log_sum_exp(np.transpose(terms))
+
+
 def pooled_log_weights(history: Sequence[Generation]) -> Floats:
-    """Prior over the mixture of all the proposals. Each has a share from the prior, so the weights are bounded."""
-    quantiles = np.concatenate([generation.quantiles for generation in history])
-    terms = [each.proposal.log_density(quantiles) + np.log(len(each.quantiles) / len(quantiles)) for each in history]
-    return -log_sum_exp(np.transpose(terms))
+    """Of every simulation. Each proposal has a share from the prior, so the weights are bounded."""
+    return -log_mixture(history, np.concatenate([generation.quantiles for generation in history]))
 
 
 def nearest(

@@ -40,7 +40,7 @@ def calibrate(
     scores, squares = likelihood.scores(summaries, parameters)
     squares = np.minimum(squares, tuning.MAX_SQUARED_SCORE)
     errors, excesses = _posterior_errors(likelihood, summaries, parameters, tests) or (scores, squares - 1)
-    is_biased, is_narrow, is_wide = faults(errors, excesses)
+    is_biased, is_narrow, is_wide = faults(errors, excesses, likelihood.harmless_bias)
     scatters_more = faults(scores[:, :1] * 0, squares.mean(axis=1, keepdims=True) - 1)[1]
     excess = excesses.mean(axis=0)
     return Calibration(
@@ -52,7 +52,7 @@ def calibrate(
     )
 
 
-def faults(errors: Floats, excesses: Floats) -> tuple[Flags, Flags, Flags]:
+def faults(errors: Floats, excesses: Floats, harmless_bias: float = tuning.MAX_BIAS) -> tuple[Flags, Flags, Flags]:
     """Which columns are biased, too narrow and too wide, by more than matters and more than chance.
 
     The rows are errors in standard deviations, and their squares less what those should be.
@@ -66,7 +66,7 @@ def faults(errors: Floats, excesses: Floats) -> tuple[Flags, Flags, Flags]:
         return np.asarray(np.maximum(tolerance + chance / 2, chance))
 
     excess, leeway = excesses.mean(axis=0), allowed(2 * tuning.MAX_WIDTH_ERROR, excesses)
-    return np.abs(errors.mean(axis=0)) > allowed(tuning.MAX_BIAS, errors), excess > leeway, -excess > leeway
+    return np.abs(errors.mean(axis=0)) > allowed(harmless_bias, errors), excess > leeway, -excess > leeway
 
 
 def _posterior_errors(

@@ -70,6 +70,13 @@ class Lesson:
     def is_outside(self) -> bool:
         return self.misfit > 1
 
+    @property
+    def unsettledness(self) -> float:
+        """Above 1, the budget limits the posterior. It falls with the root of the simulations."""
+        if not (self.posterior and isinstance(likelihood := self.posterior.likelihood, PooledLikelihood)):
+            return self.change / tuning.UNSETTLED
+        return max(self.change / tuning.UNSETTLED_HISTORIES, (1 / likelihood.power - 1) ** 0.5)
+
 
 def learn(
     history: Sequence[Generation], earlier: Lesson | None, space: Space, observed: Floats, rng: np.random.Generator

@@ -92,6 +92,11 @@ class Likelihood:
         return dequantised(self.summaries, statistics, rng)(np.arange(len(statistics)))
 
     @property
+    def harmless_bias(self) -> float:
+        """In posterior standard deviations."""
+        return tuning.MAX_BIAS
+
+    @property
     def metric(self) -> Floats:
         """From differences in the summaries to the components of a distance."""
         return self.whitening

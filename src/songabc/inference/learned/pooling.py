@@ -75,8 +75,13 @@ class PooledLikelihood(Likelihood):
 
     def log_factors(self, summaries: Floats, parameters: Floats, hedged: bool = False) -> Floats:
         """With a last axis for the populations."""
-        each = [Likelihood.log_density(self, *own, hedged) for own in self._each(summaries, parameters)]
-        return self.power * np.stack(each, axis=-1)
+        own = enumerate(np.split(summaries, len(self.columns), axis=-1))
+        return np.stack([self.log_factor(home, each, parameters, hedged) for home, each in own], axis=-1)
+
+    def log_factor(self, home: int, summaries: Floats, parameters: Floats, hedged: bool = False) -> Floats:
+        """Of one population's summaries."""
+        inputs = _inputs(parameters, self.columns, self.time, home)
+        return self.power * Likelihood.log_density(self, summaries, inputs, hedged)
 
     def scores(self, summaries: Floats, parameters: Floats) -> tuple[Floats, Floats]:
         """Summed over the populations, since an error that they share is what adds up."""
@@ -93,6 +98,11 @@ class PooledLikelihood(Likelihood):
 
     def as_learned(self, statistics: Floats, rng: np.random.Generator) -> Floats:
         return np.asarray(rng.normal(self.summaries(statistics), np.tile(self.noise, len(self.columns))), np.float32)
+
+    @property
+    def harmless_bias(self) -> float:
+        """Tempering has made room for the likelihood's errors, so intervals cover as they should up to this."""
+        return float(np.sqrt(tuning.MAX_BIAS**2 + 1 - self.power))
 
     @property
     def metric(self) -> Floats:
@@ -117,7 +127,8 @@ def fit_pooled(
     inputs = scaling(raw)
     targets = regression_targets(inputs[:, :names])
     slopes, held_out = stagewise_ridge(_regressors(scaled), targets, run % tuning.MEMBERS)
-    slopes = slopes[:-1, useful_estimates(held_out, targets)]
+    # Every parameter keeps its estimate: what says little in one population may say much in many.
+    slopes = slopes[:-1, np.union1d(np.arange(names), useful_estimates(held_out, targets))]
     of_each = Scaling(np.array([each.centre for each in scalings]), np.array([each.spread for each in scalings]))
     summaries, estimates = PooledSummaries(of_each, slopes=slopes), np.hstack(_regressors(scaled)) @ slopes
     shape = members, tuning.POOLED_UNITS, tuning.POOLED_COMPONENTS

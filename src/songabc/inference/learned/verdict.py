@@ -54,9 +54,8 @@ def judge(
     if (shifts := time_shifts(lesson, space, rng)) is not None:
         worst = int(np.abs(shifts).argmax())
         verdict = replace(verdict, time_shift=float(shifts[worst]), time_parameter=worst)
-    unsettled = tuning.UNSETTLED_HISTORIES if space.pooling else tuning.UNSETTLED
-    if check.is_wrong or check.is_wide or lesson.change > unsettled:
-        factor = 2 * (lesson.change / unsettled) ** 2  # errors fall with the root of the simulations
+    if check.is_wrong or check.is_wide or lesson.unsettledness > 1:
+        factor = 2 * lesson.unsettledness**2
         added = (float(np.clip(factor, 2, 10)) - 1) / (tuning.FULL_WORTH if space.pooling else 1)
         return replace(verdict, more_simulations=_more(spent, 1 + added))
     return verdict

@@ -27,6 +27,7 @@ PAPER = {
 }
 COUNTS = ("population_size", "possible_types", "tutors", "first_tutors", "second_tutors")
 SETTINGS = {"years": 5000, "mortality": 0.4}
+MORTALITY = Parameter("mortality", limits=LIMITS["mortality"], typical=SETTINGS["mortality"])  # if it is given a prior
 # The conditions of the paper's Fig. 2a: name: (the control's value, the changed value)
 SIGNATURES = {
     "mutation_rate": (0.01, 0.001),

@@ -31,6 +31,8 @@ ENDINGS_IN_ALL = 48  # fewer populations make fewer combinations, so each gets m
 YEARS_PER_ENDING = 40  # at least, so that the endings' statistics cost little beside the years
 SAMPLED_AT = np.array([1, 2, 3, 4, 6, 8, *range(12, 65, 4)]) / 64  # shares of the years
 YEARS_BETWEEN_SAMPLES = 15  # at least, for the same reason
+LEAST_TURNOVER = 0.02  # a year costs this much even if no bird dies
+POWER_TIMES = 8
 BUDGET = 1e11  # births times tutors, with sparrows' repertoires: some minutes of one core
 BUDGET_GROWTH = 0.3  # as this power of the populations, beyond the paper's six
 
@@ -54,6 +56,11 @@ class SongModel(Model):
             default = self.default_settings[checks.known(name, self.default_settings, "setting")]
             check = checks.whole_number if isinstance(default, int) else checks.number_within
             self.settings[name] = check(value, name, *LIMITS[name])
+        self._estimates_mortality = "mortality" in inputs.priors
+        if self._estimates_mortality:
+            if "mortality" in inputs.settings:
+                raise SongabcError("`mortality` is under both `settings` and `priors`. Remove one of them.")
+            del self.settings["mortality"]
         self._years = int(self.settings["years"])
         self._preview_years = max(MIN_PREVIEW_YEARS, self._years // 8)
         self.has_preview = self._years >= 3 * self._preview_years
@@ -121,28 +128,49 @@ class SongModel(Model):
 
     def cost(self, parameters: dict[str, float]) -> float:
         birds = sum(parameters[f"population_size[{population}]"] for population in self.populations)
-        return birds * (1 + sum(parameters[name] for name in self.rule_parameters if name.endswith("tutors")))
+        births = birds * max(parameters.get("mortality", 1), LEAST_TURNOVER)
+        return births * (1 + sum(parameters[name] for name in self.rule_parameters if name.endswith("tutors")))
 
     def _budget(self) -> float:
         """`cost` leaves out what the parameters do not change, so this allows for it."""
         work = np.mean([0.25 + (sample.sizes.mean() + sample.sizes.max()) / 12 for sample in self.samples])
-        births = max(self._years * self.settings["mortality"], 1)
+        births = max(self._years * self.settings.get("mortality", 1), 1)
         return float(BUDGET * max(len(self.samples) / 6, 1) ** BUDGET_GROWTH / (births * work * self.rule_cost))
 
     def projections(self) -> Mapping[str, Projection]:
         return {"published": defaults.published_projection()}
 
     def replay_probe(self) -> Probe:
-        def singers_and_ages(*replayed: Any) -> list[Floats]:
+        def singers_ages_and_types(*replayed: Any) -> list[Floats]:
             found = self.traditions(*replayed)
-            return [self._by_type(each.singers for each in found), self._by_type(each.ages for each in found)]
+            return [self._by_type(getattr(each, name) for each in found) for name in ("singers", "ages", "types")]
 
-        return Probe((2, *self._types_shape), singers_and_ages)
+        return Probe((3, *self._types_shape), singers_ages_and_types)
 
     def report_sections(self, results: Results, replays: Floats | None) -> Iterator[Section]:
         from songabc.models.culture.report.songs import song_sections
 
-        return song_sections(self.samples, self._inputs, self._years, results, replays)
+        return song_sections(self.rule, self.samples, self._inputs, self.settings, results, replays)
+
+    @property
+    def power_times(self) -> list[float]:
+        """Some of the `times`, more of them early ones."""
+        return [
+            self.times[at] for at in np.unique(np.geomspace(1, len(self.times), POWER_TIMES).round().astype(int) - 1)
+        ]
+
+    def power_probe(self) -> Probe:
+        """The history of the last population, up to a stop. Each sample is that many of its first birds."""
+        shape = len(self.power_times), len(self.samples), len(STATISTICS)
+
+        def history(parameters: dict[str, float], rng: np.random.Generator, stops: Sequence[int]) -> Floats:
+            (*_, population), found = self.found(parameters, rng), np.full(shape, np.nan)
+            for at, year in enumerate(self.power_times[: stops[0] + 1]):
+                birds = _sample_at(int(year), population)
+                found[at] = _statistics(birds[: len(sample.individuals)] for sample in self.samples)
+            return found
+
+        return Probe(shape, history)
 
     def signatures(self) -> Signatures:
         conditions = defaults.signature_conditions({parameter.name for parameter in self.parameters or ()})
@@ -179,7 +207,12 @@ class SongModel(Model):
         reason = f"{richest.population} shows {richest.type_count} types"
         shared = ("demonstrator_sd", "attractive_share", "mutation_rate", *self.rule_parameters)
         types = defaults.at_least("possible_types", richest.type_count, reason)
-        return [*sizes, types, *map(defaults.paper_parameter, shared)]
+        return [
+            *sizes,
+            types,
+            *map(defaults.paper_parameter, shared),
+            *[defaults.MORTALITY] * self._estimates_mortality,
+        ]
 
     def found(
         self, parameters: dict[str, float], rng: np.random.Generator, track_ages: bool = False

@@ -87,6 +87,10 @@ class Population:
         branch._lineages.birds[:] = self._lineages.birds
         return branch
 
+    def teach(self, repertoires: NDArray[np.integer]) -> None:
+        """Give the sampled birds these types, laid out as `sample` lays them out."""
+        self.birds[self._places, FIRST_SONG : FIRST_SONG + repertoires.shape[1]] = repertoires + 1
+
     def sample(self) -> NDArray[np.int32]:
         """The types of the sampled birds, (birds, largest size), padded with -1. Row i is fixed place i."""
         return self._of_sample(self.birds).astype(np.int32) - 1

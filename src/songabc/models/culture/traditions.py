@@ -22,11 +22,12 @@ def share_with_at_least(singers: Floats, counts: Integers) -> Floats:
     return np.stack([(singers >= count).sum(axis=-1) / types for count in counts], axis=-1)
 
 
-def age_summaries(singers: Floats, ages: Floats) -> dict[str, Floats]:
-    """The paper's three figures, each without the axis of types."""
-    old = ages > OLD
-    return {
-        "age of the oldest type (years)": np.nanmax(ages, axis=-1),
+def age_summaries(singers: Floats, ages: Floats, years: int) -> dict[str, Floats]:
+    """Those of the paper's three figures that so many years can reach, each without the axis of types."""
+    oldest, old = {"age of the oldest type (years)": np.nanmax(ages, axis=-1)}, ages > OLD
+    if years <= OLD:
+        return oldest
+    return oldest | {
         f"types older than {OLD} years (%)": 100 * old.sum(axis=-1) / (singers > 0).sum(axis=-1),
         f"syllables older than {OLD} years (%)": 100 * np.nansum(singers * old, axis=-1) / np.nansum(singers, axis=-1),
     }

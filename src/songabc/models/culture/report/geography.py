@@ -5,11 +5,15 @@ from collections.abc import Sequence
 
 from songabc.models.culture.geography import Geography, MantelRow, SharingRow
 from songabc.report.drawing import BLUE, ORANGE, legend_above, log_scale, panels
-from songabc.sections import Plot, Section, Table
+from songabc.sections import Alert, Plot, Section, Table
 
 PERMUTATIONS = 9999
 LOOKUPS = 3e9  # pairs x permutations that a report will spend on one test: a few seconds
-SIGNIFICANT = 0.05
+SIGNIFICANT, MISFIT = 0.05, 0.01
+ADVICE = (
+    "Local learning can pass for conformity, or hide it. Try a part of the area in which sharing is even, or widen the "
+    "prior of `population_size` downwards, and see whether the estimates hold."
+)
 
 
 def geography_section(geography: Geography, seed: int) -> Section:
@@ -17,7 +21,7 @@ def geography_section(geography: Geography, seed: int) -> Section:
     permutations = next((count for count in (PERMUTATIONS, 999) if count * sharing_pairs < LOOKUPS), 199)
     tests, sharing = geography.mantel_tests(permutations, seed), geography.sharing_by_distance()
     within = [test for test in tests if not test.population][-1]
-    findings = []
+    findings, doubts = [], []
     if math.isnan(within.r):
         verdict = "Within populations, sharing or distance is the same for all pairs, so there is nothing to test."
     else:
@@ -30,6 +34,9 @@ def geography_section(geography: Geography, seed: int) -> Section:
             verdict += (
                 " The model has no geography: its birds are as likely to learn from any tutor as from a neighbour."
             )
+        if within.p < MISFIT:
+            doubts.append(Alert("Neighbours share more than the model allows", f"{verdict} {ADVICE}", is_misfit=True))
+        elif declines:
             findings.append(verdict)
     counts = f"Birds with coordinates: {within.birds}. Left out for lack of them: {within.birds_without_coordinates}."
     tested = "Mantel tests. r correlates sharing with distance, and p is one-sided, for sharing that declines."
@@ -39,7 +46,7 @@ def geography_section(geography: Geography, seed: int) -> Section:
         Table("mantel", tested, [name.replace("_", " ") for name in MantelRow._fields], tests),
         sharing_table(sharing),
     ]
-    return Section("Geography", parts, findings)
+    return Section("Geography", parts, findings, doubts)
 
 
 def sharing_table(rows: Sequence[SharingRow]) -> Table:

@@ -1,6 +1,6 @@
-"""The song models' own sections: conformity, frequency distributions (the paper's Fig. 2) and ages (its Fig. 4)."""
+"""The song models' own sections: learning, frequency distributions (the paper's Fig. 2) and ages (its Fig. 4)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,15 +11,15 @@ from songabc.errors import SongabcError
 from songabc.inference.diagnostics import INTERVAL
 from songabc.models.culture import traditions
 from songabc.models.culture.defaults import SETTINGS
+from songabc.models.culture.report.doubts import recurring_types, single_songs
+from songabc.models.culture.report.learning import learning_section
 from songabc.models.culture.tables.repertoires import Sample, read_repertoires
 from songabc.models.protocol import Inputs
 from songabc.report.drawing import (
     BLUE,
-    GREEN,
+    LOOKS,
     MAX_PANELS,
-    ORANGE,
     PALE_BLUE,
-    RED,
     label,
     legend_above,
     log_scale,
@@ -28,43 +28,30 @@ from songabc.report.drawing import (
 from songabc.results import Results
 from songabc.sections import Plot, Section, Table
 
-CONDITION_LOOKS = (("black", "-"), (ORANGE, "--"), (GREEN, "-."), (BLUE, ":"), (RED, (0, (6, 1, 1, 1, 1, 1))))
-
 
 def song_sections(
-    samples: Sequence[Sample], inputs: Inputs, years: int, results: Results, replays: Floats | None
+    rule: str,
+    samples: Sequence[Sample],
+    inputs: Inputs,
+    settings: Mapping[str, float],
+    results: Results,
+    replays: Floats | None,
 ) -> Iterator[Section]:
-    """`replays` are (simulations, 2, populations, types): each type's singers, then its age."""
+    """`replays` are (simulations, 3, populations, types): each type's singers, its age and its number."""
+    years = int(settings["years"])
     if years < (usual := SETTINGS["years"]):
         short = (
             f"Each simulation lasted {years} years, against the paper's {usual}. Where mutation is rare, a short run "
             "still shows its random start, so confirm the estimates with a longer one."
         )
         yield Section("Years simulated", [], [short])
-    if "conformity" in results.free_names:
-        yield _conformity(results)
+    yield learning_section(rule, samples, settings, results)
+    yield Section("Statistics", [], doubts=list(single_songs(samples)))
     if replays is not None:
+        yield Section("Populations", [], doubts=list(recurring_types(samples, replays[:, 0], replays[:, 2])))
         yield _frequencies(samples, replays[:, 0])
         yield _ages(samples, replays[:, 0], replays[:, 1], years)
     yield from _geography(samples, inputs, results.seed)
-
-
-def _conformity(results: Results) -> Section:
-    values = results.values[:, results.names.index("conformity")]
-    posterior = float(results.weights @ (values > 1))
-    prior = float(np.mean(results.priors["conformity"].value_at((np.arange(10_000) + 0.5) / 10_000) > 1))
-    least = min(max(1 / results.ess, 0.01), 0.5)  # a sample cannot vouch for less
-    shown = f"{posterior:.2f}"
-    if not least <= posterior <= 1 - least:
-        shown = f"below {least:.2f}" if posterior < least else f"above {1 - least:.2f}"
-    finding = f"The probability that conformity exceeds 1 is {shown}, against {prior:.2f} under the prior."
-    meaning = (
-        "Above 1, learners prefer common types more than their frequency warrants; below 1, they prefer rare ones."
-    )
-    table = Table(
-        "conformity", "The probability that conformity exceeds 1.", ["prior", "posterior"], [[prior, posterior]]
-    )
-    return Section("Conformity", [meaning, table], [f"{finding} {meaning}"])
 
 
 def _distribution_panels(samples: Sequence[Sample]) -> tuple[Figure, dict[int, Axes]]:
@@ -114,7 +101,7 @@ def signatures_section(samples: Sequence[Sample], conditions: Sequence[str], sin
         numbers = np.column_stack([observed, *means]).tolist()
         rows += [[sample.population, count, *row] for count, row in zip(counts.tolist(), numbers, strict=True)]
         if axes := grid.get(home):
-            for name, shares, (colour, dashes) in zip(conditions, means, CONDITION_LOOKS, strict=False):
+            for name, shares, (colour, dashes, _) in zip(conditions, means, LOOKS, strict=False):
                 axes.plot(counts, shares, color=colour, linestyle=dashes, label=name)
             axes.plot(counts[observed > 0], observed[observed > 0], ".", color="0.55", zorder=1, label="observed")
     legend_above(figure, columns=3)
@@ -129,7 +116,7 @@ def signatures_section(samples: Sequence[Sample], conditions: Sequence[str], sin
 
 
 def _ages(samples: Sequence[Sample], singers: Floats, ages: Floats, years: int) -> Section:
-    summaries = traditions.age_summaries(singers, ages)
+    summaries = traditions.age_summaries(singers, ages, years)
 
     def row(name: str, population: str, values: Floats) -> list[str | float]:
         return [name, population, float(values.mean()), *np.quantile(values, INTERVAL[1:]).tolist()]
@@ -140,12 +127,10 @@ def _ages(samples: Sequence[Sample], singers: Floats, ages: Floats, years: int) 
         for name, values in summaries.items()
         for home, sample in enumerate(samples)
     ]
-    oldest, old_types, old_syllables = (values.mean() for values in summaries.values())
+    oldest, *old = (values.mean() for values in summaries.values())
     finding = f"In the fitted model, the oldest type of a population is {oldest:.0f} years old on average"
-    if years > traditions.OLD:
-        finding += (
-            f", and {old_types:.1f}% of types and {old_syllables:.1f}% of syllables are older than {traditions.OLD}"
-        )
+    if old:
+        finding += f", and {old[0]:.1f}% of types and {old[1]:.1f}% of syllables are older than {traditions.OLD}"
     finding += f". Nothing can be older than the {years} years simulated"
     finding += ", so these ages are lower limits." if np.mean(np.nanmax(ages, axis=-1) > 0.95 * years) > 0.25 else "."
     header = ["measure", "population", "mean", "95% from", "95% to"]

@@ -1,0 +1,1 @@
+"""Choosing between models, from the simulations of their own fits."""

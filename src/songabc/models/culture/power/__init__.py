@@ -1,0 +1,1 @@
+"""Before the field season: what samples of several sizes would show."""
