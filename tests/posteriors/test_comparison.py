@@ -194,7 +194,7 @@ def song_studies(data, output):
 
 @pytest.fixture(scope="module")
 def from_priors():
-    """Candidates whose proposals are their priors. Occam's factor is then 1, and the tests are tables from the priors."""
+    """Their proposals are their priors. So Occam's factor is 1, and the tests are tables from the priors."""
     candidates, rng, count = [], np.random.default_rng(1), 12_000
     for name, study in song_studies(EXAMPLE_TABLE, "unused")[1].items():
         quantiles = (prior := PriorProposal(len(study.free_parameters))).draw(count, rng)
