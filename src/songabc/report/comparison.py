@@ -17,7 +17,7 @@ from songabc.results import Results
 from songabc.sections import Alert, Plot, Section, Table
 from songabc.tables.writing import listed, probability
 
-STRENGTHS = ((100, "very strong"), (10, "strong"), (3, "moderate"), (1 / 3, "too weak to choose"), (0, "against"))
+STRENGTHS = ((100, "very strong"), (10, "strong"), (3, "moderate"), (1 / 3, "too weak to choose"), (0, "none"))
 LARGEST_FACTOR = 1000  # beyond it, the simulations cannot tell how large one is
 METHOD = (
     "Each model was fitted on its own, as its report describes. Neural networks then learned summaries that tell the "
@@ -33,11 +33,12 @@ METHOD = (
 
 def comparison_sections(comparison: Comparison, predicted: Mapping[str, Floats | None]) -> list[Section]:
     """`predicted` has each fit's fresh simulations, if it made any beside its particles'."""
+    dependence, *tables = _priors(comparison)
     return [
-        Section("Summary", [*comparison.alerts, *_summary(comparison)]),
+        Section("Summary", [*comparison.alerts, *_summary(comparison), dependence]),
         Section("What each model misses", list(_misses(comparison.fits, predicted))),
         Section("How often is the true model chosen?", list(_test(comparison))),
-        Section("How much do the priors matter?", list(_priors(comparison))),
+        Section("How much do the priors matter?", tables),
         Section("Posteriors", list(_posteriors(comparison.fits))),
         Section("Methods", METHOD),
     ]
@@ -58,7 +59,7 @@ def _summary(comparison: Comparison) -> Iterator[str | Table]:
     )
     numbers = np.column_stack([choice.prior, choice.probabilities, choice.errors]).round(3).tolist()
     rows = [[name, *row, *rivals[name]] for name, row in zip(choice.models, numbers, strict=True)]
-    header = ["model", "prior", "probability", "error", "Bayes factor", "within two errors", "evidence"]
+    header = ["model", "prior", "probability", "error", "Bayes factor", "within two errors", "evidence against it"]
     caption = (
         f"A Bayes factor is how many times as likely the data are under {best} as under that model. The errors are "
         "Monte Carlo standard errors: how far other simulations would move the answer."
@@ -91,6 +92,7 @@ def _misses(
         rows = np.arange(len(shown)) + 0.7 * ((number + 0.5) / len(fits) - 0.5)
         at = np.broadcast_to(rows, (len(header.populations), len(shown)))
         axes.plot(scores[number][:, shown].ravel(), at.ravel(), marker, color=colour, markersize=3, label=label(name))
+    axes.hlines(np.arange(1, len(shown)) - 0.5, 0, 1, "0.75", linewidth=0.4, transform=axes.get_yaxis_transform())
     axes.set_yticks(range(len(shown)), [label(header.statistics[at]) for at in shown])
     axes.set(xlabel="observed less simulated, in standard deviations", ylim=(len(shown) - 0.5, -0.5))
     legend_above(figure)
@@ -151,12 +153,13 @@ def _priors(comparison: Comparison) -> Iterator[str | Table]:
     ends = np.array([*changed.values(), choice.probabilities[[best, best]]])
     yield (
         f"If any one prior were half or twice as wide, the probability of {comparison.best} would lie between "
-        f"{probability(ends.min())} and {probability(ends.max())}. Priors that are wider than they need be count "
-        "against a model, so choose them before you see this page."
+        f"{probability(ends.min())} and {probability(ends.max())}."
     )
+    yield "A prior that is wider than it need be counts against its model, so choose the priors before you compare."
     caption = (
         f"The probability of {comparison.best}, with that prior changed in every model that has it. The half that is "
-        "kept is the one that suits the model best. Doubling is an estimate: it undoes what halving gains."
+        "kept is the one that suits the model best. Doubling is taken to lose what halving gains, which is "
+        "wrong for a posterior that is piled on a bound: a wider prior may help that model."
     )
     rows = [[name, *values.round(3).tolist()] for name, values in changed.items()]
     yield Table("priors", caption, ["parameter", "prior halved", "prior doubled"], rows)
