@@ -17,6 +17,7 @@ from songabc.models.culture.population import Population
 
 SAMPLES = (208, 71, 70, 74, 91, 101)
 YEARS = 5000
+MODELS = {"conformist": {}, "unbiased": {"priors": {"conformity": 1}}, "attrition": {"model": "attrition"}}
 
 
 def write_table(path, rule, truth, populations, seed):
@@ -40,17 +41,22 @@ def main():
     parser.add_argument("--cores", default="1")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--validate", action="store_true", help="also test the result on 200 fresh tables")
+    parser.add_argument("--compare", action="store_true", help="compare three models in place of the one")
+    parser.add_argument("--target", default="all", help="or power, for its cost")
     arguments = parser.parse_args()
     truth = regimes.PUBLISHED | {name: float(value) for name, value in (word.split("=") for word in arguments.truth)}
     published = regimes.Regime("", "conformity", regimes.SPARROWS, regimes.PUBLISHED, YEARS)
     baseline = len(SAMPLES) * regimes.measure(published, [regimes.time_scalar], repeats=5)[0]
     with tempfile.TemporaryDirectory() as folder:
         config = {"data": f"{folder}/table.csv", "model": arguments.model, "output": f"{folder}/output"}
+        config |= {"models": MODELS} if arguments.compare else {}
         write_table(config["data"], arguments.model, truth, arguments.populations, arguments.seed)
         Path(folder, "study.json").write_text(json.dumps(config))
         workflow = ["-s", Path(__file__).parents[1] / "workflow/Snakefile", "--configfile", "study.json"]
         subprocess.run(
-            [sys.executable, "-m", "snakemake", "--cores", arguments.cores, *workflow], cwd=folder, check=True
+            [sys.executable, "-m", "snakemake", arguments.target, "--cores", arguments.cores, *workflow],
+            cwd=folder,
+            check=True,
         )
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         seconds = used.ru_utime + used.ru_stime

@@ -13,6 +13,7 @@ from songabc import checks
 from songabc.config_file import read_config_file
 from songabc.errors import SongabcError, in_model
 from songabc.inference.priors import parse_prior
+from songabc.store.layout import FOLDERS
 
 Sampler = Literal["guided", "paper"]
 SAMPLERS = get_args(Sampler)
@@ -20,18 +21,7 @@ MIN_PILOT = 20
 NO_DATA = "The config needs `data`, the path of the table to fit, or else `contours`."
 MAX_MODELS = 20
 SHARED_BY_MODELS = ("data", "contours", "syllables", "columns", "populations", "output", "report", "models", "power")
-RESERVED_FOLDERS = (
-    "analyses",
-    "comparison",
-    "generations",
-    "learning",
-    "logs",
-    "planning",
-    "power",
-    "syllables",
-    "types",
-    "work",
-)
+RESERVED_FOLDERS = (*FOLDERS, "comparison", "planning", "power", "syllables", "types")
 PATHS = ("data", "contours", "design", "output")
 # The fewest and most simulations of each.
 ANALYSES = {

@@ -69,13 +69,10 @@ class Publishing(Step):
         from songabc.report.drawing import house_style
         from songabc.report.page import write_page
 
-        check_same_study(self.run.study)  # the table may have been edited since the start
+        check_same_study(study := self.run.study)  # the table may have been edited since the start
+        title = f"{self.name.capitalize()}: {study.identity['model']} and {Path(study.config.data).name}"
         with house_style():
-            write_page(self.page(), self.title(), self.sections(self.values()))
-
-    def title(self) -> str:
-        study = self.run.study
-        return f"{self.name.capitalize()}: {study.identity['model']} and {Path(study.config.data).name}"
+            write_page(self.page(), title, self.sections(self.values()))
 
     def values(self) -> dict[str, Floats]:
         return {
@@ -89,7 +86,7 @@ class Publishing(Step):
     def page(self) -> Page:
         posterior = (seal_of(self.run.layout.posterior) or b"").hex() if self.shows_posterior else None
         series = [(given.name, given.source, len(given.keys)) for given in self._designs()]
-        return Page(self.path, digest(metadata.version("songabc"), posterior, series))
+        return Page(self.path, digest(metadata.version("songabc"), posterior, series), posterior or "")
 
 
 class Report(Publishing):

@@ -45,6 +45,7 @@ class Weighing(Step):
             fits = {name: (study.layout, study.space if have_same_times else None) for name, study in studies.items()}
             evidence = learner.call(run.config.seed, "comparison", _weighed, fits)
             choice = Choice(list(fits), prior, evidence, fits_digest(run.layout, list(fits)), cpu.unbilled_seconds())
+        Page(run.layout.page("comparison")).withdraw()
         write_choice(self.path, replace(first.plain_header, config=run.config.as_dict()), replace(choice, prior=prior))
 
     def describe_outcome(self) -> str:

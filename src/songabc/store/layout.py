@@ -6,6 +6,7 @@ from pathlib import Path
 from songabc.inference.rounds import PILOT
 from songabc.store.atomic import is_intact
 
+FOLDERS = ("analyses", "generations", "learning", "logs", "work")
 STAGES = ("pilot", "generation_[0-9][0-9]", "generation_[0-9][0-9][0-9]")
 SERIES = (
     "replays",
@@ -72,7 +73,7 @@ class Layout:
 
     @property
     def folders(self) -> list[Path]:
-        return [self.root / name for name in ("analyses", "generations", "learning", "logs", "work")]
+        return [self.root / name for name in FOLDERS]
 
     def page(self, name: str) -> Path:
         return self.root / f"{name}.html"

@@ -19,6 +19,7 @@ STAMP = re.compile(r'<meta name="songabc" content="([^"]*)">')
 class Page:
     path: Path
     source: str = ""  # a digest of all that it is to show
+    subject: str = ""  # the seal of the result that its alerts are about
 
     @property
     def folder(self) -> Path:
@@ -27,11 +28,12 @@ class Page:
 
     def stamp(self, files: Iterable[str], alerts: Iterable[dict[str, Any]]) -> str:
         """A line for the page's head, which names its source and its files, and repeats its alerts for programs."""
-        stamp = {"source": self.source, "files": list(files), "alerts": list(alerts)}
+        stamp = {"source": self.source, "subject": self.subject, "files": list(files), "alerts": list(alerts)}
         return f'<meta name="songabc" content="{escape(json.dumps(stamp))}">'
 
     def alerts(self) -> list[dict[str, Any]]:
-        return list(self._read_stamp().get("alerts", ()))
+        stamp = self._read_stamp()
+        return list(stamp["alerts"]) if stamp.get("subject") == self.subject else []
 
     def is_current(self) -> bool:
         source, files = self._stamped()

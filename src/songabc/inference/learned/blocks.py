@@ -16,6 +16,8 @@ from songabc.inference.learned.sampling import MAX_PROBIT, Density, Product, dif
 from songabc.inference.mixture import fit_components
 from songabc.inference.probit import from_probit, to_probit
 
+MAX_CURVED = 15  # shared parameters; more have too many products
+
 
 class Blocks:
     """How the walkers' own parameters follow the shared ones. `homes` gives each parameter's population, or -1."""
@@ -30,18 +32,19 @@ class Blocks:
         self._slopes[-1] += mean
         residuals = own - self._expected(shared)
         self._root = np.linalg.cholesky(residuals.T @ residuals / len(own) * (self._homes == self._homes[:, None]))
+        self._whitening = np.linalg.inv(self._root).T
         mixture = fit_components(shared, np.full(len(shared), 1 / len(shared)), tuning.BLOCK_COMPONENTS, rng)
         self._jumps = tempered(mixture, tuning.TEMPERING)
 
     def _regressors(self, shared: Floats) -> list[Floats]:
         scaled = (shared - self._centre) / self._spread
         first, second = np.triu_indices(shared.shape[1])
-        return [scaled, scaled[:, first] * scaled[:, second]]
+        return [scaled, scaled[:, first] * scaled[:, second]] if shared.shape[1] <= MAX_CURVED else [scaled]
 
     def _expected(self, shared: Floats) -> Floats:
         return np.hstack(self._regressors(shared)) @ self._slopes[:-1] + self._slopes[-1]
 
-    def carried(self, points: Floats, shared: Floats) -> Floats:
+    def _carried(self, points: Floats, shared: Floats) -> Floats:
         moved = points.copy()
         moved[:, ~self._own] = shared
         moved[:, self._own] += self._expected(shared) - self._expected(points[:, ~self._own])
@@ -51,11 +54,11 @@ class Blocks:
         """Like each kind of move, it gives the proposed points and the log of their proposal ratio."""
         shared = self._jumps.draw(len(points), self._rng)
         correction = self._jumps.log_density(points[:, ~self._own]) - self._jumps.log_density(shared)
-        return self.carried(points, shared), correction
+        return self._carried(points, shared), correction
 
     def step(self, points: Floats) -> tuple[Floats, Floats]:
         stepped, correction = self.step_of_all(points)
-        return self.carried(points, stepped[:, ~self._own]), correction
+        return self._carried(points, stepped[:, ~self._own]), correction
 
     def step_of_all(self, points: Floats) -> tuple[Floats, Floats]:
         return differential(points, self._rng, self._points)
@@ -63,7 +66,7 @@ class Blocks:
     def redraw(self, points: Floats, populations: int) -> tuple[Floats, Floats]:
         """Of every population's own parameters, with a ratio for each that includes the prior's."""
         expected, moved = self._expected(points[:, ~self._own]), points.copy()
-        before = (points[:, self._own] - expected) @ np.linalg.inv(self._root).T
+        before = (points[:, self._own] - expected) @ self._whitening
         angles = np.pi / 2 * self._rng.random((len(points), populations))[:, self._homes] ** 0.5
         after = np.cos(angles) * before + np.sin(angles) * self._rng.standard_normal(before.shape)
         moved[:, self._own] = expected + after @ self._root.T
@@ -91,10 +94,8 @@ def _moved(points: Floats, density: Product, moves: int, blocks: Blocks, rng: np
             gains += (np.square(points) - np.square(proposed)).sum(axis=1) / 2
         else:  # each population decides for itself, and the whole then has a veto (Christen and Fox 2005)
             kept, gains = np.log(rng.random(each.shape)) < proposed_each - each + correction, 0
-            proposed, proposed_each = (
-                np.where(kept[:, blocks.homes], proposed, points),
-                np.where(kept, proposed_each, each),
-            )
+            proposed = np.where(kept[:, blocks.homes], proposed, points)
+            proposed_each = np.where(kept, proposed_each, each)
         proposed_whole = density.whole(from_probit(proposed))
         gains += proposed_whole - whole
         accepted = (np.log(rng.random(len(points))) < gains) & (np.abs(proposed).max(axis=1) < MAX_PROBIT)

@@ -91,13 +91,14 @@ def learn(
     rows = np.nonzero(is_valid)[0][: tuning.MAX_ROWS]
     statistics, run = statistics[is_valid][: len(rows)], np.unique(rows, return_inverse=True)[1]
     fresh = _fresh(history[0], earlier)
+    can_test = len(fresh.quantiles) >= tuning.FEWEST_CHECKS // (2 if space.pooling else 1)
     likelihood: Likelihood
     power, count = tuning.TEMPERING, tuning.WALKERS
     if space.pooling:
         stage, crowding = stage_of(len(history) - 1), max(len(observed) / tuning.FEW_POPULATIONS, 1)
         likelihood = fit_pooled(_histories(history, region), values, space.pooling, stage.members, rng)
         power, count = stage.tempering / crowding**0.5, round(tuning.POOLED_WALKERS / crowding**0.25)
-        if earlier and fresh.is_full and len(fresh.quantiles) >= tuning.FEWEST_CHECKS // 2:
+        if earlier and fresh.is_full and can_test:
             correction, earlier = _corrected(earlier, fresh, space, rng)
             likelihood = replace(likelihood, power=correction)
     else:
@@ -127,9 +128,7 @@ def learn(
         next_region = focused(next_region, walkers, rng)
 
     lesson = Lesson(next_region, target, posterior, walkers, int(valid_runs.sum()), misfit)
-    if not (earlier and earlier.posterior) or len(fresh.quantiles) < tuning.FEWEST_CHECKS // (
-        2 if space.pooling else 1
-    ):
+    if not (earlier and earlier.posterior and can_test):
         return lesson
     lesson = replace(lesson, change=np.inf if is_pressing else _change(posterior, earlier.posterior, walkers, space))
     if not fresh.is_full:
