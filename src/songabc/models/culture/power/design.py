@@ -21,7 +21,7 @@ from songabc.store.simulations import read_values
 # The series that teach: each one's share of a default fit's work, and its shortening.
 TEACHING = {"power_prior": (0.4, 0.8), "power_near": (0.8, 0.3)}
 STUDIES, POOL = 100, (200, 600)  # wanted of each kind; the fewest and most populations for each truth
-COSTED = 200
+COSTED, MOST = 200, 30_000  # simulations: whose cost is judged, and in a series
 
 
 class Design:
@@ -68,10 +68,9 @@ class Design:
         wanted = int(np.clip(STUDIES * self.plan.populations[-1], *POOL))
         return min(wanted, self.plan.simulations // 10) if self.plan.simulations else wanted
 
-    def size(self, name: str) -> int:
-        """Of a series that teaches. What the second costs is judged at the truths."""
+    def _size(self, name: str, rows: Floats) -> int:
+        """Of a series that teaches, if its parameters are like these."""
         study, (share, shortening) = self._run.study, TEACHING[name]
-        rows = self.tests().parameters if name == "power_near" else natural_values(study.priors, self.drawn(COSTED, 0))
         cost = np.mean([self.model.cost(dict(zip(study.priors, row, strict=True))) for row in rows.tolist()])
         work = share * whole_work(self.model.budget and self.model.budget / cost, 1)
         size = round(work / mean_length(self.model.power_times, shortening))
@@ -91,13 +90,13 @@ class Design:
         return self._given("power_tests", 1, parameters, None, 0)
 
     def teaching(self, name: str, shared: Floats | None = None) -> Given:
-        series = 2 + list(TEACHING).index(name)
-        quantiles = self.drawn(self.size(name), series)
+        """The first of the `shared` quantiles that it can afford; without them, from the prior."""
+        series, priors = 2 + list(TEACHING).index(name), self._run.study.priors
+        quantiles = self.drawn(MOST if shared is None else len(shared), series)
         if shared is not None:
             quantiles[:, self.shared] = shared
-        return self._given(
-            name, series, natural_values(self._run.study.priors, quantiles), quantiles, TEACHING[name][1]
-        )
+        quantiles = quantiles[: self._size(name, natural_values(priors, quantiles[:COSTED]))]
+        return self._given(name, series, natural_values(priors, quantiles), quantiles, TEACHING[name][1])
 
     def _given(self, name: str, series: int, parameters: Floats, quantiles: Floats | None, shortening: float) -> Given:
         slots, rng = np.arange(len(parameters)), generator(self._run.config.seed, Purpose.ENDING, series)

@@ -42,10 +42,13 @@ def _detection(plan: Plan, conformity: float, intervals: Floats) -> Iterator[str
     (detected, false), (errors, false_errors) = _share(is_clear, lower)
     needs = []
     for populations, chances in zip(plan.populations, detected.T, strict=True):
-        enough = [birds for birds, chance in zip(plan.birds, chances, strict=True) if chance >= WANTED]
-        needs.append(
-            f"{enough[0] if enough else f'over {plan.birds[-1]}'} birds in {_populations(populations, 'each of ')}"
+        enough = [size for size, chance in zip(plan.birds, chances, strict=True) if chance >= WANTED]
+        birds = (
+            f"{enough[0]} birds{' or fewer' * (enough[0] == plan.birds[0])}"
+            if enough
+            else f"over {plan.birds[-1]} birds"
         )
+        needs.append(f"{birds} in {_populations(populations, 'each of ')}")
     yield (
         f"A study detects a conformity of {conformity:g} if its whole 95% interval lies {side} 1. For a chance of "
         f"{WANTED:.0%}, that takes {'; '.join(needs)}. A false positive is such an interval when conformity is 1."
@@ -60,7 +63,8 @@ def _detection(plan: Plan, conformity: float, intervals: Floats) -> Iterator[str
     for axes, shares, spread, title in zip(
         grid, (detected, false), (errors, false_errors), ("detected", "false positives"), strict=True
     ):
-        axes.set(ylabel=f"{title} (% of studies)", ylim=(-3, 103))
+        top = 100 if shares is detected else max(10, 100 * (shares + spread).max())
+        axes.set(ylabel=f"{title} (% of studies)", ylim=(-0.03 * top, 1.03 * top))
         _by_birds(axes, plan, 100 * shares, 100 * spread)
     grid[0].axhline(100 * WANTED, color="0.6", linewidth=0.8, zorder=0)
     legend_above(figure)
@@ -92,7 +96,7 @@ def _widths(
         prior = float(np.ptp(study.priors[name].value_at(np.array([0.025, 0.975]))))
         axes.axhline(prior, color="0.6", linewidth=0.8, label="the prior")
         _by_birds(axes, plan, widths)
-        axes.set(title=label(name), ylim=(0, None))
+        axes.set(title=label(name), ylim=(0, 1.1 * max(prior, widths.max())))
         numbers = np.stack([widths, *np.nanmedian([lower, upper], axis=-1), (100 * held).round()], axis=-1)
         rows += [
             [name, plan.birds[size], plan.populations[many], *numbers[size, many].tolist()]

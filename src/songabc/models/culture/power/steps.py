@@ -13,7 +13,7 @@ from songabc.arrays import Floats
 from songabc.inference.plan import Given
 from songabc.models.culture.power import analysis
 from songabc.models.culture.power.analysis import Training
-from songabc.models.culture.power.design import TEACHING, Design
+from songabc.models.culture.power.design import MOST, TEACHING, Design
 from songabc.models.culture.power.plan import parse_plan, planned_rows
 from songabc.run import learner
 from songabc.run.analyses import Series
@@ -24,7 +24,7 @@ from songabc.store.pages import Page
 from songabc.store.requests import read_learning, write_learning
 from songabc.tables.writing import write_csv
 
-METHOD = digest(TEACHING, {name: value for name, value in vars(analysis).items() if name.isupper()})
+METHOD = digest(TEACHING, MOST, {name: value for name, value in vars(analysis).items() if name.isupper()})
 
 
 class Planned(Data):
@@ -102,7 +102,7 @@ class Focusing(Learning):
         return [self.design.teaching("power_prior")]
 
     def learned_from(self, training: Training) -> Floats:
-        arguments = training, self.design.studies(), self.design.size("power_near")
+        arguments = training, self.design.studies(), MOST
         return np.asarray(learner.call(self.run.config.seed, self.name, analysis.near_quantiles, *arguments))
 
 
