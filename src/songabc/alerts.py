@@ -27,18 +27,19 @@ def alerts(posterior: Posterior, check: PredictiveCheck | None = None) -> Iterat
             is_misfit=True,
         )
     yield from _shortfalls(posterior)
+    more = "a larger `max_simulations`" if verdict and not verdict.is_learned else "more particles"
     if posterior.ess < SMALL_SAMPLE * (1 - 1e-9):
         yield Alert(
             "The effective sample is small",
             f"The {len(particles.weights)} weighted particles are worth {int(posterior.ess + 1e-6)} independent draws, "
-            "so the ends of the intervals will move with the seed. Run again with more particles.",
+            f"so the ends of the intervals will move with the seed. Run again with {more}.",
         )
     heaviest = particle_weights(particles.records).max()
     if heaviest > 2 * particles.weights.max() or (heaviest > HEAVY_PARTICLE and posterior.pareto_k > HEAVY_TAIL):
         yield Alert(
             "The weights have a heavy tail",
             f"Their Pareto k is {posterior.pareto_k:.2f}, and one particle had {heaviest:.0%} of the weight before any "
-            "truncation. Part of the posterior was seldom proposed, and may be understated. Try more particles.",
+            f"truncation. Part of the posterior was seldom proposed, and may be understated. Try {more}.",
         )
     if piles := list(_piles(posterior)):
         yield Alert(

@@ -19,6 +19,7 @@ CLUSTER_RANKS = 4
 # What Snakemake prints for every job would bury the progress. --verbose brings it back.
 JOB_EVENTS = ("job_started", "job_finished", "progress", "run_info", "resources_info")
 JOB_LINES = ("Select jobs", "DAG of jobs will be", "Updating checkpoint", "Conda environments: ignored")
+JOB_LINES += ("Touching output file .snakemake/songabc",)
 JOB_LINES += ("Warning: the following output files of rule",)  # the jobs, not the rule, make a result
 NO_FILE = "(?!)"
 
