@@ -79,9 +79,15 @@ def _misses(
     checks = {name: checked(fit, predicted[name])[0] for name, fit in fits.items()}
     by_alert: dict[str, list[str]] = {}
     for name, fit in fits.items():
-        for warning in fit.warnings or ["No check raised a doubt."]:
-            by_alert.setdefault(warning, []).append(name)
-    yield from (f"{listed(names)}: {warning}" for warning, names in by_alert.items())
+        misfits = [str(alert) for alert in fit.alerts if alert.is_misfit]
+        others = [alert.title.lower() for alert in fit.alerts if not alert.is_misfit]
+        said = [
+            *(misfits or ["No check found a misfit."]),
+            *([f"Other warnings: {'; '.join(others)}."] if others else []),
+        ]
+        for text in said:
+            by_alert.setdefault(text, []).append(name)
+    yield from (f"{listed(names)}: {text}" for text, names in by_alert.items())
     header = next(iter(fits.values())).posterior.header
     scores = np.array([check.score for check in checks.values()])
     shown = drawing.largest(np.abs(scores).max(axis=(0, 1)))

@@ -85,24 +85,26 @@ class Course:
             make = partial(self._learn, self.name, self.source, _lesson, *arguments, observed_statistics(self.study))
             return Due(f"learning from {self.name.replace('_', ' ')}", make)
         spent, checked = self.simulations + self.checked, verdict.simulations if verdict else 0
-        size, shortening = self._ration(spent + checked, is_refuted=bool(verdict and verdict.more_simulations))
+        size, shortening = self._ration(spent + checked)
         if size:
             return Due(f"generation {self.generations}, of {size} simulations", self._generation(size, shortening))
         can_draw = lessons[-1].posterior and not lessons[-1].is_outside
         return self._ending(max(self._check_size(spent), checked) if can_draw else 0)
 
-    def _ration(self, spent: int, is_refuted: bool) -> Ration:
+    def _ration(self, spent: int) -> Ration:
         """Of the next generation; 0 to stop."""
-        study, lessons = self.study, self.lessons
+        study, lessons, verdict = self.study, self.lessons, self.verdict
+        wants_more = bool(verdict and verdict.more_simulations)
         limit, last = study.config.max_simulations, lessons[-1] if lessons else None
         if not study.simulator.times or (limit and len(lessons) >= len(tuning.STAGES)):
-            return Ration(next_size(study.effort, lessons, spent, is_refuted) if last else study.effort.generation)
+            return Ration(next_size(study.effort, lessons, spent, wants_more) if last else study.effort.generation)
         proposal = last.next_region.proposal if last else PriorProposal(len(study.free_parameters))
         ration = study.ration(len(lessons), proposal, spent)
         # With many populations even the smallest generation costs too much to add, just to see the posterior settle.
         is_affordable = ration.size > tuning.FEWEST_IN_RATION[False]
-        falls_short = is_refuted or not last or last.is_outside or (is_affordable and last.unsettledness > 1)
-        if len(lessons) >= len(tuning.STAGES) + falls_short:
+        has_failed = not last or last.is_outside or bool(wants_more and verdict and not verdict.is_learned)
+        is_unsettled = wants_more or bool(last and last.unsettledness > 1)
+        if len(lessons) >= len(tuning.STAGES) + (has_failed or (is_unsettled and is_affordable)):
             return Ration(0)
         if limit and ration.size < tuning.SMALLEST_RATION:
             # Too little is left for the plan, but a result needs full runs.
