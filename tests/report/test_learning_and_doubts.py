@@ -75,7 +75,7 @@ def test_years_of_one_place_are_not_taken_for_independent_populations(tmp_path, 
     parameters = {parameter.column: parameter.typical for parameter in model.parameters}
     replays = np.array([model.replay_probe().simulate(parameters, rng) for _ in range(30)])
     doubts = list(recurring_types(model.samples, replays[:, 0], replays[:, 2]))
-    assert [doubt.is_misfit and "P0 and P1 are more alike" in doubt.text for doubt in doubts] == [True] * are_years
+    assert [doubt.is_misfit and "P0 and P1 overlap" in doubt.text for doubt in doubts] == [True] * are_years
 
 
 def test_single_songs_are_a_doubt_in_the_report_and_in_python(tmp_path):

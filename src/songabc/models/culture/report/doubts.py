@@ -11,7 +11,7 @@ from songabc.models.culture.tables.repertoires import Sample
 from songabc.sections import Alert
 from songabc.tables.writing import listed
 
-FAR = 4  # standard deviations
+FAR = 3.5  # standard deviations
 FEWEST_REPLAYS = 10
 
 
@@ -38,16 +38,17 @@ def recurring_types(samples: Sequence[Sample], singers: Floats, types: Floats) -
         for replay in zip(types, singers, strict=True)
     ]
     likeness, usual = _likeness(observed), np.array([_likeness(each).max() for each in simulated])
-    if likeness.max() > max(usual.max(), usual.mean() + FAR * usual.std()):
+    found, expected = (-np.log1p(1e-9 - each) for each in (likeness.max(), usual))  # a scale with no ceiling
+    if found > max(expected.max(), expected.mean() + FAR * expected.std()):
         one, other = (samples[home].population for home in divmod(int(likeness.argmax()), len(samples)))
-        recurring, seen = np.median([_recurring(each) for each in simulated], axis=0)
+        (recurring, seen), usually = _recurring(observed), np.median([_recurring(each) for each in simulated], axis=0)
         yield Alert(
             "The populations are not independent",
-            "{} of their {} types recur in more than one".format(*_recurring(observed))
-            + f", against {recurring:.0f} of {seen:.0f} in the fitted model, and {one} and {other} are more alike than "
-            "any two that it made. If they are years of one place, or neighbours, the fit counts the same history more "
-            "than once, and its intervals are too narrow: list one of them under `populations`. If each has its own "
-            "numbering of types, put its name in the labels.",
+            f"The type frequencies of {one} and {other} overlap by {likeness.max():.0%}, where the fitted model gives "
+            f"its closest pair {usual.min():.0%} to {usual.max():.0%}. In all, {recurring} of {seen} types recur; "
+            f"in the model, {usually[0]:.0f} of {usually[1]:.0f}. If these are years of one place, or neighbours, the "
+            "fit counts one history more than once, and its intervals are too narrow: list just one under "
+            "`populations`. If each has its own numbering of types, put its name in the labels.",
             is_misfit=True,
         )
 
