@@ -49,14 +49,15 @@ class Series(Step):
         return series_request(study.layout, header, given)
 
 
-class Publishing(Step):
+class Paging(Step):
     """A page. What draws it is imported on use, because matplotlib is slow to load."""
 
-    shows_posterior = True  # if there is one
+    @abstractmethod
+    def page(self) -> Page: ...
 
     @abstractmethod
-    def sections(self, values: dict[str, Floats]) -> list[Section]:
-        """From those of its series that the study has."""
+    def contents(self) -> tuple[str, list[Section]]:
+        """The title too."""
 
     @property
     def path(self) -> Path:
@@ -69,10 +70,23 @@ class Publishing(Step):
         from songabc.report.drawing import house_style
         from songabc.report.page import write_page
 
+        with house_style():
+            write_page(self.page(), *self.contents())
+
+
+class Publishing(Paging):
+    """A page that shows some series of a study."""
+
+    shows_posterior = True  # if there is one
+
+    @abstractmethod
+    def sections(self, values: dict[str, Floats]) -> list[Section]:
+        """From those of its series that the study has."""
+
+    def contents(self) -> tuple[str, list[Section]]:
         check_same_study(study := self.run.study)  # the table may have been edited since the start
         title = f"{self.name.capitalize()}: {study.identity['model']} and {Path(study.config.data).name}"
-        with house_style():
-            write_page(self.page(), title, self.sections(self.values()))
+        return title, self.sections(self.values())
 
     def values(self) -> dict[str, Floats]:
         return {

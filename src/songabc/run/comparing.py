@@ -15,11 +15,12 @@ from songabc.errors import SongabcError
 from songabc.inference.choice.evidence import Candidate, Evidence, weigh
 from songabc.inference.learned.space import Space
 from songabc.run import learner
-from songabc.run.analyses import Report
+from songabc.run.analyses import Paging, Report
 from songabc.run.concluding import read_history
 from songabc.run.learning import learned_generations
 from songabc.run.protocol import Step
 from songabc.run.status import describe, status
+from songabc.sections import Section
 from songabc.store.atomic import digest, seal_of
 from songabc.store.comparison import Choice, fits_digest, read_choice, write_choice
 from songabc.store.layout import Layout
@@ -72,27 +73,17 @@ def _weighed(fits: Mapping[str, tuple[Layout, Space | None]], rng: np.random.Gen
     return weigh(candidates, posterior.observed, space.pooling.times if space and space.pooling else None, rng)
 
 
-class ComparisonPage(Step):
+class ComparisonPage(Paging):
     needs = ("evidence",)
 
-    @property
-    def path(self) -> Path:
-        return self.run.layout.page(self.name)
-
-    def is_current(self) -> bool:
-        return self._page().is_current()
-
-    def make(self) -> None:
+    def contents(self) -> tuple[str, list[Section]]:
         from songabc.report.comparison import comparison_sections
-        from songabc.report.drawing import house_style
-        from songabc.report.page import write_page
 
         run, choice = self.run, read_choice(self.run.layout.comparison)
         assert choice
         predicted = {name: report.values().get("predictive") for name, report in self._reports().items()}
-        with house_style():
-            sections = comparison_sections(Comparison(run.layout, choice), predicted)
-            write_page(self._page(), f"Comparison of models: {Path(run.config.data).name}", sections)
+        title = f"Comparison of models: {Path(run.config.data).name}"
+        return title, comparison_sections(Comparison(run.layout, choice), predicted)
 
     def describe_outcome(self) -> str:
         return self.run.steps["evidence"].describe_outcome()
@@ -101,7 +92,7 @@ class ComparisonPage(Step):
         reports = {name: member.steps["report"] for name, member in self.run.members.items()}
         return {name: report for name, report in reports.items() if isinstance(report, Report)}
 
-    def _page(self) -> Page:
+    def page(self) -> Page:
         seal, reports = seal_of(self.run.layout.comparison) or b"", self._reports().values()
         return Page(
             self.path, digest(metadata.version("songabc"), seal.hex(), [each.page().source for each in reports])

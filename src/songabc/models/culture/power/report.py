@@ -68,7 +68,12 @@ def _detection(plan: Plan, conformity: float, intervals: Floats) -> Iterator[str
         _by_birds(axes, plan, 100 * shares, 100 * spread)
     grid[0].axhline(100 * WANTED, color="0.6", linewidth=0.8, zorder=0)
     legend_above(figure)
-    yield Plot("detection", "The chance of detection and of a false positive. Bars are one standard error.", figure)
+    yield Plot(
+        "detection",
+        "The chance of detection and of a false positive. Bars are one standard error, from the studies alone. "
+        "Another seed learns another likelihood, and may move a middling chance several times as far.",
+        figure,
+    )
     percents = (100 * np.stack([detected, errors, false, false_errors], axis=-1)).round(1)
     rows = [
         [plan.birds[size], plan.populations[many], count, *percents[size, many].tolist()]

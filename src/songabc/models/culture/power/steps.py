@@ -16,8 +16,9 @@ from songabc.models.culture.power.analysis import Training
 from songabc.models.culture.power.design import MOST, TEACHING, Design
 from songabc.models.culture.power.plan import parse_plan, planned_rows
 from songabc.run import learner
-from songabc.run.analyses import Series
+from songabc.run.analyses import Paging, Series
 from songabc.run.protocol import Data, Run, Step
+from songabc.sections import Section
 from songabc.store.atomic import digest
 from songabc.store.ownership import OwnFiles
 from songabc.store.pages import Page
@@ -125,7 +126,7 @@ class Analysing(Learning):
         )
 
 
-class PowerPage(Step):
+class PowerPage(Paging):
     needs = ("intervals",)
 
     def __init__(self, run: Run, name: str, intervals: Analysing) -> None:
@@ -136,20 +137,14 @@ class PowerPage(Step):
     def path(self) -> Path:
         return self.run.layout.root.with_name("power.html")
 
-    def is_current(self) -> bool:
-        return self._page().is_current()
-
-    def make(self) -> None:
+    def contents(self) -> tuple[str, list[Section]]:
         from songabc.models.culture.power.report import power_sections
-        from songabc.report.drawing import house_style
-        from songabc.report.page import write_page
 
         study, design = self.run.study, self._intervals.design
-        with house_style():
-            sections = power_sections(study, design.plan, design.truths, self._intervals.read())
-            write_page(self._page(), f"Planning a study: {study.identity['model']}", sections)
+        sections = power_sections(study, design.plan, design.truths, self._intervals.read())
+        return f"Planning a study: {study.identity['model']}", sections
 
-    def _page(self) -> Page:
+    def page(self) -> Page:
         return Page(self.path, digest(metadata.version("songabc"), self._intervals.source))
 
 
