@@ -13,10 +13,11 @@ from songabc.inference.learned.layers import fit_scaling, forward, initial_layer
 from songabc.inference.learned.summaries import fit_summaries
 from songabc.inference.weights import log_sum_exp
 
-HALVINGS = 4  # of the simulations; each half trains a network, and tests the other's
+HALVINGS = 8  # of the simulations; each half trains a network, and tests the other's
 UNITS = 32
 NOISE_FLOOR = 1e-3  # of a feature's variance; thinner directions are not magnified further
 FAINT, CLEAR = 0.03, 100  # the least weight of a direction, and the multiple of chance at which it gets half
+PARAMETERS_WORTH = 10
 EARLIEST = 0.1  # of the time, for a sample of a history to teach
 
 
@@ -28,6 +29,7 @@ class Examples(NamedTuple):
     run: Integers  # equal for rows that share their luck, even between models
     tests: int
     observed: Floats  # (1, features)
+    parameters: Floats | None = None  # each model's in columns of their own, centred, and 0 in the others' rows
 
 
 class Odds(NamedTuple):
@@ -48,11 +50,10 @@ def of_statistics(
     from scipy.linalg import block_diag
 
     model, run, joined = _numbered(runs), np.concatenate(runs), np.concatenate(statistics)
-    targets = np.hstack([np.eye(len(runs))[model], block_diag(*(fit_scaling(each)(each) for each in parameters))])
-    summaries, estimates = fit_summaries(joined, targets.astype(np.float32), run, rng)
-    return Examples(
-        summaries(joined) if estimates is None else estimates, model, run, len(run), summaries(observed[None])
-    )
+    own = block_diag(*((each - each.mean(axis=0)) / each.std(axis=0) for each in parameters)).astype(np.float32)
+    summaries, estimates = fit_summaries(joined, np.hstack([np.eye(len(runs), dtype=np.float32)[model], own]), run, rng)
+    features = summaries(joined) if estimates is None else estimates
+    return Examples(features, model, run, len(run), summaries(observed[None]), own)
 
 
 def of_histories(
@@ -94,7 +95,11 @@ def _telling_directions(features: Floats, examples: Examples) -> Floats:
         np.array([each.T @ each / len(each) for each in clouds]),
     )
     gaps = moments - moments.mean(axis=0)
-    differences, directions = np.linalg.eigh((means.T @ means + (gaps @ gaps).sum(axis=0)) / len(clouds))
+    telling = (means.T @ means + (gaps @ gaps).sum(axis=0)) / len(clouds)
+    if examples.parameters is not None:  # the directions in which they act are found far more exactly
+        explained = examples.parameters @ np.linalg.lstsq(examples.parameters, white)[0]
+        telling += PARAMETERS_WORTH * explained.T @ explained / len(white)
+    differences, directions = np.linalg.eigh(telling)
     chance = CLEAR * len(variances) / len(np.unique(examples.run))
     weights = differences / (differences + chance)
     return np.asarray(whitening @ directions * np.maximum(weights / (weights.max() + 1e-12), FAINT))

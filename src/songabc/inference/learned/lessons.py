@@ -75,7 +75,7 @@ class Lesson:
         """Above 1, the budget limits the posterior. It falls with the root of the simulations."""
         if not (self.posterior and isinstance(likelihood := self.posterior.likelihood, PooledLikelihood)):
             return self.change / tuning.UNSETTLED
-        return max(self.change / tuning.UNSETTLED_HISTORIES, (1 / likelihood.power - 1) ** 0.5)
+        return max(self.change / tuning.UNSETTLED_HISTORIES, ((1 / likelihood.power - 1) / tuning.TAIL_MARGIN) ** 0.5)
 
 
 def learn(
@@ -175,6 +175,7 @@ def _corrected(earlier: Lesson, fresh: Generation, space: Space, rng: np.random.
 
     steps = posterior_steps(earlier.walkers, space.homes < 0, rng)
     power = best_power(likelihood, fresh.statistics[:, 0], fresh.quantiles, source, space.values, steps, rng)
+    power = 1 / (1 + tuning.TAIL_MARGIN * (1 / power - 1))
     return power, replace(earlier, posterior=replace(posterior, likelihood=replace(likelihood, power=power)))
 
 

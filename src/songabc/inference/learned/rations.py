@@ -47,7 +47,7 @@ def mean_length(times: Sequence[float], shortening: float) -> float:
 def whole_work(affordable: float | None, populations: int) -> float:
     """Of a fit, if the model's budget buys this many. Too few would not be right, and too many would teach no more."""
     least, most = np.array(tuning.WORK) / populations**tuning.WORK_DECLINE
-    return float(np.clip(affordable or np.sqrt(least * most), least, most))
+    return float(np.clip(affordable or max(np.sqrt(least * most), tuning.USUAL_WORK), least, most))
 
 
 def ration(generation: int, work: float, times: Sequence[float], spare: int | None) -> Ration:

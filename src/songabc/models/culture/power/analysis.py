@@ -22,7 +22,7 @@ CANDIDATES, ADAPTATIONS, ADAPTED_TO = 6000, 3, 60  # the last in populations
 MAX_STUDIES = 200
 MEMBERS = 3, 4  # of the first likelihood, and of the second
 AT_ONCE = 4  # populations
-ERRORS = 0.17  # a default fit tempers its likelihood to about 1 / (1 + this times the root of its populations)
+ERRORS = 0.27  # a default fit tempers its likelihood to about 1 / (1 + this times the root of its populations)
 
 
 class Training(NamedTuple):

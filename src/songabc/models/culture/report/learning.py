@@ -39,7 +39,9 @@ def learning_section(rule: str, samples: Sequence[Sample], settings: Mapping[str
         np.quantile(gains, INTERVAL).tolist(),
     )
     verdict = "The data do not show whether learning favours common types"
-    if max(chance, 1 - chance) >= SURE:
+    if results.posterior.verdict and results.posterior.verdict.is_misfit:
+        verdict = "A model that does not fit cannot show whether learning favours common types"
+    elif max(chance, 1 - chance) >= SURE:
         verdict = f"Learning favours {'common' if chance > 0.5 else 'rare'} types"
     findings = [
         f"{verdict}. The probability that the common types gain is {probability(chance, _least(results))}: their share "
