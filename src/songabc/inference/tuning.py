@@ -71,6 +71,7 @@ FEWEST_IN_RATION = 50, 120  # full simulations, and shortened ones
 TIME_MATTERS = 0.3  # posterior sds, if the histories ended halfway
 PAIRS, LEAST_POWER = 100, 0.1  # for each simulation that corrects the likelihood
 TAIL_MARGIN = 2  # on the errors that those show; with only their usual size allowed for, 95% intervals hold 90%
+LEAST_ERROR = 0.035  # of a network, in one population's sd; few simulations cannot show it, but it adds up
 POOLED_UNITS, POOLED_COMPONENTS = 32, 3
 SMALLEST_RATION = 20  # under a limit
 FULL_WORTH = 3  # short simulations that teach as much as a full one

@@ -175,7 +175,8 @@ def _corrected(earlier: Lesson, fresh: Generation, space: Space, rng: np.random.
 
     steps = posterior_steps(earlier.walkers, space.homes < 0, rng)
     power = best_power(likelihood, fresh.statistics[:, 0], fresh.quantiles, source, space.values, steps, rng)
-    power = 1 / (1 + tuning.TAIL_MARGIN * (1 / power - 1))
+    errors = max(1 / power - 1, len(posterior.observed) * tuning.LEAST_ERROR**2)
+    power = 1 / (1 + tuning.TAIL_MARGIN * errors)
     return power, replace(earlier, posterior=replace(posterior, likelihood=replace(likelihood, power=power)))
 
 
