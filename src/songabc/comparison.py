@@ -96,7 +96,7 @@ class Comparison:
 
 def compared_models(layout: Layout) -> list[str]:
     """Those of the latest start; none in the folder of a single fit."""
-    if layout.posterior.exists() or layout.generations():
+    if not layout.root.is_dir() or layout.posterior.exists() or layout.generations():
         return []
     if asked := _asked(layout):
         return list(asked)
