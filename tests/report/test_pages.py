@@ -65,7 +65,8 @@ def test_the_page_stands_alone_and_its_links_lead_to_its_files(song):
     assert all(source.startswith("data:") for source in re.findall(r'src="(.*?)"', page))
     links = {output / link for link in re.findall(r'href="([^#].*?)"', page)}
     assert links == set((output / "report").iterdir())
-    figures = "prior_and_posterior pairs predictive_checks frequencies age_and_frequency geography generations learning loadings"
+    figures = "prior_and_posterior pairs predictive_checks frequencies age_and_frequency geography generations"
+    figures += " learning loadings"
     assert {path.stem for path in links if path.suffix == ".pdf"} == {
         *figures.split(),
         "cross_validation",
