@@ -18,7 +18,7 @@ from songabc.inference.priors import Prior, discrete_columns, natural_values
 from songabc.inference.smoothing import smoothed_draws
 from songabc.inference.weights import quantile_errors, weighted_quantile
 from songabc.sections import Alert
-from songabc.store.atomic import is_intact, seal_of
+from songabc.store.atomic import is_intact, seal_text
 from songabc.store.layout import Layout
 from songabc.store.pages import Page
 from songabc.store.posterior import Posterior, read_posterior
@@ -184,7 +184,7 @@ def load(output: str | PathLike[str]) -> Results:
     path = posterior_path(Path(output))
     if not path.exists():
         raise SongabcError(f"There is no {path} yet. `songabc inspect` shows how far the run has come.")
-    reported = Page(Layout(Path(output)).page("report"), subject=(seal_of(path) or b"").hex()).alerts()
+    reported = Page(Layout(Path(output)).page("report"), subject=seal_text(path)).alerts()
     results = Results(read_posterior(path), [Alert(**alert) for alert in reported])
     if not is_intact(path) and path != Path(output):  # a file that is named itself may be a copy, changed on purpose
         raise SongabcError(f"{path} has been damaged or changed. Run the study again to restore it.")

@@ -9,8 +9,9 @@ from songabc.arrays import Floats, Integers, Records
 
 
 def normalise(log_weights: Floats) -> Floats:
-    weights = np.exp(log_weights - log_weights.max(initial=-np.inf))
-    return weights / weights.sum()
+    """Over the last axis."""
+    weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True, initial=-np.inf))
+    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def effective_sample_size(weights: Floats) -> float:

@@ -116,10 +116,10 @@ def _test(comparison: Comparison) -> Iterator[str | Plot | Table]:
     models, evidence = comparison.choice.models, comparison.choice.evidence
     truth, predicted = evidence.truth, evidence.predicted
     yield (
-        "Each of the fits' last simulations was treated as the data, by networks that had not seen it. "
-        "Their parameters "
-        "lie near the fitted ones, and those stand in for the priors here. So this is the hard case: each model is "
-        "doing its best to look like your data. Models that are often confused here differ mainly in their priors."
+        "Each of the fits' last simulations was treated as the data, by networks that had not seen it. Their "
+        "parameters lie near the fitted ones, and those stand in for the priors here. So this is the hard case: each "
+        "model is doing its best to look like your data. Models that are often confused here differ mainly in their "
+        "priors."
     )
     shares = (100 * confusion(truth, predicted)).round(1).tolist()
     rows = [[name, count, *row] for name, count, row in zip(models, np.bincount(truth).tolist(), shares, strict=True)]

@@ -13,7 +13,7 @@ from songabc.run.protocol import Run, Step, Work
 from songabc.run.simulating import series_request, waiting
 from songabc.run.validating import validated
 from songabc.sections import Section
-from songabc.store.atomic import digest, seal_of
+from songabc.store.atomic import digest, seal_text
 from songabc.store.pages import Page
 from songabc.store.requests import Request, write_request
 from songabc.store.simulations import read_values, series_length
@@ -98,7 +98,7 @@ class Publishing(Paging):
         return [given for step in used if isinstance(step, Series) and (given := step.design())]
 
     def page(self) -> Page:
-        posterior = (seal_of(self.run.layout.posterior) or b"").hex() if self.shows_posterior else None
+        posterior = seal_text(self.run.layout.posterior) if self.shows_posterior else None
         series = [(given.name, given.source, len(given.keys)) for given in self._designs()]
         return Page(self.path, digest(metadata.version("songabc"), posterior, series), posterior or "")
 

@@ -21,7 +21,7 @@ from songabc.run.learning import learned_generations
 from songabc.run.protocol import Step
 from songabc.run.status import describe, status
 from songabc.sections import Section
-from songabc.store.atomic import digest, seal_of
+from songabc.store.atomic import digest, seal_text
 from songabc.store.comparison import Choice, fits_digest, read_choice, write_choice
 from songabc.store.layout import Layout
 from songabc.store.pages import Page
@@ -93,7 +93,5 @@ class ComparisonPage(Paging):
         return {name: report for name, report in reports.items() if isinstance(report, Report)}
 
     def page(self) -> Page:
-        seal, reports = seal_of(self.run.layout.comparison) or b"", self._reports().values()
-        return Page(
-            self.path, digest(metadata.version("songabc"), seal.hex(), [each.page().source for each in reports])
-        )
+        seal, reports = seal_text(self.run.layout.comparison), self._reports().values()
+        return Page(self.path, digest(metadata.version("songabc"), seal, [each.page().source for each in reports]))

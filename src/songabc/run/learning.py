@@ -27,7 +27,7 @@ from songabc.run.concluding import CHECK_GENERATION, Learned, conclude_learned, 
 from songabc.run.planning import observed_statistics
 from songabc.run.simulating import series_request
 from songabc.store import simulations
-from songabc.store.atomic import digest, is_intact, seal_of
+from songabc.store.atomic import digest, is_intact, seal_text
 from songabc.store.layout import Layout
 from songabc.store.requests import Request, read_learning, write_learning
 from songabc.study import Study
@@ -72,7 +72,7 @@ class Course:
         self.source = METHOD
         for path in self.paths:
             self.checked += self.verdict.simulations if self.verdict else 0
-            self.name, self.source = path.stem, digest(self.source, (seal_of(path) or b"").hex())
+            self.name, self.source = path.stem, digest(self.source, seal_text(path))
             if not (lesson := self._read(self.name, self.source)):
                 break
             self.lessons.append(lesson)

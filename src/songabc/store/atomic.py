@@ -84,6 +84,11 @@ def seal_of(path: Path) -> bytes | None:
         return None
 
 
+def seal_text(path: Path) -> str:
+    """For a digest. Empty if the file is missing or damaged."""
+    return (seal_of(path) or b"").hex()
+
+
 @until_changed
 def _checked_seal(path: Path) -> bytes | None:
     size = path.stat().st_size

@@ -7,9 +7,9 @@ import numpy as np
 
 from songabc.arrays import Floats
 from songabc.inference.choice.evidence import Evidence
-from songabc.inference.weights import log_sum_exp
+from songabc.inference.weights import normalise
 from songabc.store import hdf5
-from songabc.store.atomic import digest, is_intact, seal_of
+from songabc.store.atomic import digest, is_intact, seal_text
 from songabc.store.hdf5 import Header
 from songabc.store.layout import Layout
 
@@ -40,12 +40,11 @@ class Choice:
         return np.asarray(self.probabilities_at(self.evidence.replicates).std(axis=0))
 
     def probabilities_at(self, log_evidence: Floats) -> Floats:
-        logs = log_evidence + np.log(self.prior)
-        return np.asarray(np.exp(logs - log_sum_exp(logs)[..., None]))
+        return normalise(log_evidence + np.log(self.prior))
 
 
 def fits_digest(layout: Layout, models: list[str]) -> str:
-    return digest([(name, (seal_of(layout.member(name).posterior) or b"").hex()) for name in models])
+    return digest([(name, seal_text(layout.member(name).posterior)) for name in models])
 
 
 def write_choice(path: Path, header: Header, choice: Choice) -> None:

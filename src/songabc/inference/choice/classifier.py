@@ -17,7 +17,7 @@ HALVINGS = 8  # of the simulations; each half trains a network, and tests the ot
 UNITS = 32
 NOISE_FLOOR = 1e-3  # of a feature's variance; thinner directions are not magnified further
 FAINT, CLEAR = 0.03, 100  # the least weight of a direction, and the multiple of chance at which it gets half
-PARAMETERS_WORTH = 10
+PARAMETERS_WORTH = 10  # of a direction in which they act, beside one in which the models differ
 EARLIEST = 0.1  # of the time, for a sample of a history to teach
 
 

@@ -23,7 +23,7 @@ from songabc.inference.weights import log_sum_exp
 LATEST_SHARE = 0.6  # of a fit's whole simulations, at least, come from the generations that are used
 STRAYS = 0.08  # of those lie furthest from the proposals' cores, and are left out
 FEWEST, MOST = 10, 40_000  # simulations of each model
-TEACHING_GENERATIONS = 3  # of histories
+SHORT_GENERATIONS = 2  # of histories, which teach too
 REPLICATES = 40
 FOLDS = 5
 
@@ -74,7 +74,9 @@ def weigh(
     shares, replicates, predicted = _calibrated(learned_odds(examples, rng), truth, rng)
     # A classifier cannot say how much rarer than one in all its examples a model is, and Occam's factor may be vast.
     is_extrapolated = shares < -np.log(counts)
-    lowered = np.where(is_extrapolated, np.minimum(_gaussian_shares(examples, rng) - shares, 0), 0)
+    lowered = np.zeros(len(counts))
+    if is_extrapolated.any():
+        lowered = np.where(is_extrapolated, np.minimum(_gaussian_shares(examples, rng) - shares, 0), 0)
     kept = np.log(counts / [each.attempts for each in near])
     log_occam = np.array([each.log_occam for each in near])
     replicates = replicates + lowered + kept + log_occam
@@ -103,7 +105,7 @@ def _teaching(candidate: Candidate, near: _Near) -> tuple[Floats, Integers]:
     """The histories that are `near`, and then the latest shortened ones; and their runs."""
     whole = [each.histories for each in candidate.history if each.is_full and each.histories is not None]
     short = [each.histories for each in candidate.history if not each.is_full and each.histories is not None]
-    histories = np.concatenate([np.concatenate(whole)[near.rows], *short[: TEACHING_GENERATIONS - 1]])
+    histories = np.concatenate([np.concatenate(whole)[near.rows], *short[:SHORT_GENERATIONS]])
     return histories, np.append(near.rows, -1 - np.arange(len(histories) - len(near.rows)))
 
 

@@ -29,18 +29,15 @@ class Space:
         """The pooled population that each belongs to, or -1."""
         homes = np.full(len(self.priors), -1)
         if self.pooling:
+            shared = self.pooling.shared
             for home, columns in enumerate(self.pooling.columns):
-                homes[np.setdiff1d(columns[columns >= 0], self.pooling.shared)] = home
+                homes[np.setdiff1d(columns[columns >= 0], shared)] = home
         return homes
 
-    @property
-    def has_blocks(self) -> bool:
-        """Whether some are shared, and some a population's own."""
-        return bool(self.homes.min() < 0 <= self.homes.max())
-
     def mover(self, jumps: Proposal, rng: np.random.Generator, jump_every: int = 4) -> Move:
-        if self.has_blocks:
-            return partial(move_in_blocks, homes=self.homes, rng=rng)
+        homes = self.homes
+        if homes.min() < 0 <= homes.max():  # some are shared, and some a population's own
+            return partial(move_in_blocks, homes=homes, rng=rng)
         return partial(move_at_once, jumps=jumps, rng=rng, jump_every=jump_every)
 
     def values(self, quantiles: Floats) -> Floats:

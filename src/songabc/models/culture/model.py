@@ -56,8 +56,7 @@ class SongModel(Model):
             default = self.default_settings[checks.known(name, self.default_settings, "setting")]
             check = checks.whole_number if isinstance(default, int) else checks.number_within
             self.settings[name] = check(value, name, *LIMITS[name])
-        self._estimates_mortality = "mortality" in inputs.priors
-        if self._estimates_mortality:
+        if "mortality" in inputs.priors:
             if "mortality" in inputs.settings:
                 raise SongabcError("`mortality` is under both `settings` and `priors`. Remove one of them.")
             del self.settings["mortality"]
@@ -207,12 +206,8 @@ class SongModel(Model):
         reason = f"{richest.population} shows {richest.type_count} types"
         shared = ("demonstrator_sd", "attractive_share", "mutation_rate", *self.rule_parameters)
         types = defaults.at_least("possible_types", richest.type_count, reason)
-        return [
-            *sizes,
-            types,
-            *map(defaults.paper_parameter, shared),
-            *[defaults.MORTALITY] * self._estimates_mortality,
-        ]
+        mortality = [defaults.MORTALITY] if "mortality" in self._inputs.priors else []
+        return [*sizes, types, *map(defaults.paper_parameter, shared), *mortality]
 
     def found(
         self, parameters: dict[str, float], rng: np.random.Generator, track_ages: bool = False

@@ -16,7 +16,7 @@ from songabc.inference.learned.pooling import PooledLikelihood, Pooling, fit_poo
 from songabc.inference.learned.regions import fit_region
 from songabc.inference.learned.space import Space
 from songabc.inference.proposals import PriorProposal, Proposal
-from songabc.inference.weights import log_sum_exp
+from songabc.inference.weights import normalise
 
 CANDIDATES, ADAPTATIONS, ADAPTED_TO = 6000, 3, 60  # the last in populations
 MAX_STUDIES = 200
@@ -58,6 +58,7 @@ def intervals(training: Training, studies: Studies, rng: np.random.Generator) ->
     for own, (home, summaries) in zip(found, _each(likelihood, studies), strict=True):
         proposal = _adapted(likelihood, home, summaries, studies, 1, rng)
         candidates, weights = _weighted(likelihood, home, summaries, proposal, studies, 1, rng)
+        # `weighted_quantile` would sort the same candidates again for every study.
         for column, order in enumerate(np.argsort(candidates, axis=0).T):
             for rows, of_studies in zip(own, weights, strict=True):
                 below = of_studies[:, order].cumsum(axis=1)[:, None] < np.array(INTERVAL)[:, None]
@@ -106,5 +107,5 @@ def _weighted(
         count = min(len(each) // populations, MAX_STUDIES)
         logs = each[: count * populations].reshape(count, populations, -1).sum(axis=1)
         logs = power * logs / (1 + ERRORS * populations**0.5) - log_proposal
-        weights.append(np.exp(logs - log_sum_exp(logs)[:, None]))
+        weights.append(normalise(logs))
     return candidates, weights
